@@ -20,6 +20,6 @@ if [[ ! -f $target/classpath || -n $(changed_sources) ]]; then
   mvn -B -q -f "$root/pom.xml" -Pdemo -DskipTests -Dmaven.test.skip -pl examples -am package
 fi
 
-exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" -Xmx3g "@$root/config/spark-jvm.options" \
-  "-Dlog4j2.configurationFile=$root/config/quiet-log4j2.properties" \
+exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" -Xmx3g "@$root/.config/spark-jvm.options" \
+  "-Dlog4j2.configurationFile=$root/.config/quiet-log4j2.properties" \
   -cp "$target/classes:$(<"$target/classpath")" dev.spillway.examples.demo.Demo "$@"

@@ -19,7 +19,7 @@ if [[ ! -f $home/classpath || -n $(changed_sources) ]]; then
 fi
 classpath=$root/spark-tests/target/classes:$(<"$home/classpath")
 
-jvm=("@$root/config/spark-jvm.options" "-Dlog4j2.configurationFile=$root/config/quiet-log4j2.properties")
+jvm=("@$root/.config/spark-jvm.options" "-Dlog4j2.configurationFile=$root/.config/quiet-log4j2.properties")
 user_jvm=()
 arguments=()
 for argument in "$@"; do

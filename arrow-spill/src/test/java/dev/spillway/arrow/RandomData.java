@@ -1,6 +1,6 @@
 package dev.spillway.arrow;
 
-import dev.spillway.arrow.column.Form;
+import dev.spillway.arrow.column.PhysicalType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
@@ -126,16 +126,18 @@ public final class RandomData {
       case BIGINT -> number;
       case FLOAT -> (float) real;
       case DOUBLE -> real;
-      case DECIMAL -> decimal(Form.precision(type), DataTypeChecks.getScale(type));
+      case DECIMAL -> decimal(PhysicalType.precision(type), DataTypeChecks.getScale(type));
       case CHAR, VARCHAR -> BinaryString.fromString(text());
       case VARBINARY -> text().getBytes(StandardCharsets.UTF_16BE);
       case ARRAY ->
           new GenericArray(
-              Stream.generate(() -> value(Form.childTypes(type).get(0))).limit(below(4)).toArray());
+              Stream.generate(() -> value(PhysicalType.childTypes(type).get(0)))
+                  .limit(below(4))
+                  .toArray());
       case MAP -> map((MapType) type);
-      case ROW -> GenericRow.of(Form.childTypes(type).stream().map(this::value).toArray());
+      case ROW -> GenericRow.of(PhysicalType.childTypes(type).stream().map(this::value).toArray());
       default -> {
-        int unit = (int) Math.pow(10, 9 - Form.precision(type));
+        int unit = (int) Math.pow(10, 9 - PhysicalType.precision(type));
         yield Timestamp.fromEpochMillis(
             number % 9_000_000_000_000L, below(1_000_000) / unit * unit);
       }

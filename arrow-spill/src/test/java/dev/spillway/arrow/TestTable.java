@@ -2,14 +2,14 @@ package dev.spillway.arrow;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.spillway.arrow.buffer.MemoryPool;
-import dev.spillway.arrow.column.Form;
+import dev.spillway.arrow.column.BatchInput;
 import dev.spillway.arrow.column.PaimonValues;
-import dev.spillway.arrow.spill.SpillDisk;
-import dev.spillway.arrow.table.BatchSink;
-import dev.spillway.arrow.table.ColumnarWriter;
-import dev.spillway.arrow.table.WriteContext;
-import dev.spillway.arrow.table.WriteStats;
+import dev.spillway.arrow.column.PhysicalType;
+import dev.spillway.arrow.task.MemoryPool;
+import dev.spillway.arrow.task.SpillDisk;
+import dev.spillway.arrow.write.ColumnarWriter;
+import dev.spillway.arrow.write.WriteContext;
+import dev.spillway.arrow.write.WriteStats;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -125,7 +125,7 @@ public final class TestTable {
     return spillDir.resolve(UUID.randomUUID().toString()).toFile();
   }
 
-  public void feed(BatchSink sink, List<GenericRow> rows) throws IOException {
+  public void feed(BatchInput sink, List<GenericRow> rows) throws IOException {
     for (GenericRow row : rows) {
       PaimonValues.appendRow(sink.input().columns(), table.rowType(), row);
       if (sink.input().bytes() >= sink.batchBytes()) {
@@ -245,13 +245,13 @@ public final class TestTable {
 
   private static String render(Object value, DataType type) {
     if (value instanceof InternalRow row) {
-      List<DataType> fields = Form.childTypes(type);
+      List<DataType> fields = PhysicalType.childTypes(type);
       return IntStream.range(0, fields.size())
           .mapToObj(i -> render(InternalRowUtils.get(row, i, fields.get(i)), fields.get(i)))
           .toList()
           .toString();
     } else if (value instanceof InternalArray array) {
-      return renderAll(array, Form.childTypes(type).get(0));
+      return renderAll(array, PhysicalType.childTypes(type).get(0));
     } else if (value instanceof InternalMap map) {
       return renderAll(map.keyArray(), ((MapType) type).getKeyType())
           + "->"

@@ -1,6 +1,5 @@
 package dev.spillway.changelog;
 
-import dev.spillway.changelog.state.CacheLimits;
 import java.io.Serializable;
 import java.time.DateTimeException;
 import java.time.Duration;

@@ -8,9 +8,9 @@ import java.util.TreeSet;
 import org.apache.paimon.types.RowKind;
 
 /** One emitted change, with its row as text. */
-record Change(long snapshot, RowKind kind, String row) {
+public record Change(long snapshot, RowKind kind, String row) {
   /** The changes that lead from one time-travel read to another. */
-  static List<Change> between(
+  public static List<Change> between(
       long snapshot, Map<String, String> before, Map<String, String> after) {
     Set<String> keys = new TreeSet<>(before.keySet());
     keys.addAll(after.keySet());
@@ -30,7 +30,7 @@ record Change(long snapshot, RowKind kind, String row) {
     return changes;
   }
 
-  String key() {
+  public String key() {
     return TestTable.keyOf(row);
   }
 

@@ -2,15 +2,15 @@ package dev.spillway.changelog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.spillway.changelog.merge.ChangeReader;
+import dev.spillway.changelog.cache.LookupCache;
+import dev.spillway.changelog.cache.TaskScope;
+import dev.spillway.changelog.diff.ChangeReader;
+import dev.spillway.changelog.history.Position;
 import dev.spillway.changelog.plan.BatchRange;
-import dev.spillway.changelog.plan.ChangeSplit;
-import dev.spillway.changelog.plan.ChangeStream;
-import dev.spillway.changelog.plan.Position;
 import dev.spillway.changelog.plan.SplitFilter;
-import dev.spillway.changelog.state.LookupCache;
-import dev.spillway.changelog.state.ReadMetrics;
-import dev.spillway.changelog.state.TaskScope;
+import dev.spillway.changelog.records.ReadMetrics;
+import dev.spillway.changelog.split.ChangeSplit;
+import dev.spillway.changelog.stream.ChangeStream;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -23,20 +23,20 @@ import org.apache.paimon.types.RowKind;
 import org.apache.paimon.utils.InstantiationUtil;
 
 /** Drives a stream as an engine would: plans, ships each split, reads it, and keeps the offset. */
-final class TestStream {
-  final LookupCache cache;
-  final List<ReadMetrics> metrics = new ArrayList<>();
-  final String id = UUID.randomUUID().toString();
+public final class TestStream {
+  public final LookupCache cache;
+  public final List<ReadMetrics> metrics = new ArrayList<>();
+  public final String id = UUID.randomUUID().toString();
   private final TestTable table;
-  private ChangeTable source;
+  private SourceTable source;
   private ChangeStream stream;
   private String offset;
 
-  TestStream(TestTable table, String options) {
+  public TestStream(TestTable table, String options) {
     this(table, options, new LookupCache());
   }
 
-  TestStream(TestTable table, String options, LookupCache cache) {
+  public TestStream(TestTable table, String options, LookupCache cache) {
     this.table = table;
     this.cache = cache;
     restart(options);
@@ -44,21 +44,21 @@ final class TestStream {
   }
 
   /** Forgets everything but the offset and the executor's cache. */
-  void restart(String options) {
+  public void restart(String options) {
     source = table.open(options);
     stream = new ChangeStream(source, ZoneOffset.UTC);
   }
 
-  void endAtLatest() {
+  public void endAtLatest() {
     stream.endAtLatest();
   }
 
-  void resumeFrom(String json) {
+  public void resumeFrom(String json) {
     offset = json;
   }
 
   /** Runs one micro-batch, or returns null if there is nothing to run. */
-  List<Change> nextBatch() throws Exception {
+  public List<Change> nextBatch() throws Exception {
     Position from = stream.position(offset);
     Position to = stream.next(from, true);
     if (to.equals(from)) {
@@ -71,7 +71,7 @@ final class TestStream {
     return changes;
   }
 
-  List<Change> drain() throws Exception {
+  public List<Change> drain() throws Exception {
     metrics.clear();
     List<Change> changes = new ArrayList<>();
     for (List<Change> batch = nextBatch(); batch != null; batch = nextBatch()) {
@@ -80,17 +80,17 @@ final class TestStream {
     return changes;
   }
 
-  List<String> brief() throws Exception {
+  public List<String> brief() throws Exception {
     return drain().stream().map(Change::brief).toList();
   }
 
   /** A metric's total over the last {@link #drain}. */
-  long total(ToLongFunction<ReadMetrics> metric) {
+  public long total(ToLongFunction<ReadMetrics> metric) {
     return metrics.stream().mapToLong(metric).sum();
   }
 
-  static List<Change> batch(TestTable table, String options) throws Exception {
-    ChangeTable source = table.open(options);
+  public static List<Change> batch(TestTable table, String options) throws Exception {
+    SourceTable source = table.open(options);
     LookupCache cache = new LookupCache();
     List<ChangeSplit> splits = BatchRange.fromOptions(source, ZoneOffset.UTC).plan(SplitFilter.ALL);
     List<Change> changes =
@@ -101,7 +101,7 @@ final class TestStream {
 
   /** Also checks that each key comes from one task, in order, with each -U just before its +U. */
   private static List<Change> read(
-      ChangeTable source, List<ChangeSplit> splits, TaskScope scope, List<ReadMetrics> metrics)
+      SourceTable source, List<ChangeSplit> splits, TaskScope scope, List<ReadMetrics> metrics)
       throws Exception {
     List<Change> all = new ArrayList<>();
     Set<String> keysOfOtherTasks = new HashSet<>();

@@ -38,7 +38,7 @@ import org.apache.paimon.types.RowKind;
 import org.apache.paimon.types.RowType;
 
 /** A real table, written and time-travelled by stock Paimon. Rows are compared as text. */
-final class TestTable {
+public final class TestTable {
   static Schema.Builder columns() {
     return Schema.newBuilder()
         .column("p", DataTypes.INT())
@@ -50,15 +50,15 @@ final class TestTable {
         .primaryKey("p", "k");
   }
 
-  final Path local;
+  public final Path local;
   private final org.apache.paimon.fs.Path location;
 
   /** The standard columns. Options are {@code key=value}, separated by spaces. */
-  TestTable(Path directory, String options) throws Exception {
+  public TestTable(Path directory, String options) throws Exception {
     this(directory, columns(), options);
   }
 
-  TestTable(Path directory, Schema.Builder schema, String options) throws Exception {
+  public TestTable(Path directory, Schema.Builder schema, String options) throws Exception {
     Path root = Files.createTempDirectory(directory, "table");
     local = Files.createDirectory(root.resolve("local"));
     Identifier name = Identifier.create("db", "t");
@@ -70,7 +70,7 @@ final class TestTable {
     }
   }
 
-  static Map<String, String> parse(String options) {
+  public static Map<String, String> parse(String options) {
     Map<String, String> parsed = new HashMap<>();
     for (String option : options.split(" ")) {
       if (!option.isEmpty()) {
@@ -92,19 +92,19 @@ final class TestTable {
     return row(RowKind.DELETE, 0, k, null, null, 0);
   }
 
-  FileStoreTable paimon() {
+  public FileStoreTable paimon() {
     return FileStoreTableFactory.create(LocalFileIO.create(), location);
   }
 
-  ChangeTable open(String readOptions) {
-    return ChangeTable.open(paimon(), parse(readOptions));
+  SourceTable open(String readOptions) {
+    return SourceTable.open(paimon(), parse(readOptions));
   }
 
-  long latest() {
+  public long latest() {
     return Objects.requireNonNullElse(paimon().snapshotManager().latestSnapshotId(), 0L);
   }
 
-  void write(GenericRow... rows) throws Exception {
+  public void write(GenericRow... rows) throws Exception {
     commit(prepare(paimon(), List.of(rows), 0));
   }
 
@@ -112,12 +112,12 @@ final class TestTable {
    * Writes files without committing them, as a writer does that others may overtake. The shift
    * decides which dynamic bucket a key goes to.
    */
-  List<CommitMessage> prepare(FileStoreTable table, List<GenericRow> rows, int bucketShift)
+  public List<CommitMessage> prepare(FileStoreTable table, List<GenericRow> rows, int bucketShift)
       throws Exception {
     return prepare(table.newBatchWriteBuilder(), table, rows, bucketShift);
   }
 
-  void overwrite(Map<String, String> partition, List<GenericRow> rows, int bucketShift)
+  public void overwrite(Map<String, String> partition, List<GenericRow> rows, int bucketShift)
       throws Exception {
     FileStoreTable table = paimon().copy(Map.of("dynamic-partition-overwrite", "false"));
     BatchWriteBuilder builder = table.newBatchWriteBuilder().withOverwrite(partition);
@@ -126,7 +126,7 @@ final class TestTable {
     }
   }
 
-  List<CommitMessage> prepareCompaction(boolean full, String options) throws Exception {
+  public List<CommitMessage> prepareCompaction(boolean full, String options) throws Exception {
     FileStoreTable table = paimon().copy(parse("write-only=false " + options));
     try (IOManager io = IOManager.create(local.toString());
         BatchTableWrite write = table.newBatchWriteBuilder().newWrite()) {
@@ -138,21 +138,21 @@ final class TestTable {
     }
   }
 
-  void compact() throws Exception {
+  public void compact() throws Exception {
     commit(prepareCompaction(true, ""));
   }
 
-  void commit(List<CommitMessage> messages) throws Exception {
+  public void commit(List<CommitMessage> messages) throws Exception {
     try (BatchTableCommit commit = paimon().newBatchWriteBuilder().newCommit()) {
       commit.commit(messages);
     }
   }
 
-  void alter(SchemaChange... changes) throws Exception {
+  public void alter(SchemaChange... changes) throws Exception {
     paimon().schemaManager().commitChanges(changes);
   }
 
-  void expireAllButLatest() {
+  public void expireAllButLatest() {
     paimon()
         .newExpireSnapshots()
         .config(
@@ -165,7 +165,7 @@ final class TestTable {
   }
 
   /** The oracle: a stock batch read at this snapshot, by key. */
-  Map<String, String> rowsAt(long snapshot) throws IOException {
+  public Map<String, String> rowsAt(long snapshot) throws IOException {
     Map<String, String> rows = new TreeMap<>();
     if (snapshot > 0) {
       FileStoreTable table = paimon().copy(Map.of("scan.snapshot-id", Long.toString(snapshot)));

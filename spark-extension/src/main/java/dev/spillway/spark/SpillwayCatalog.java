@@ -1,6 +1,6 @@
 package dev.spillway.spark;
 
-import dev.spillway.spark.rules.write.StreamableTables;
+import dev.spillway.spark.sink.StreamableTables;
 import org.apache.paimon.spark.SparkCatalog;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.connector.catalog.Identifier;

@@ -1,7 +1,8 @@
 package dev.spillway.spark;
 
-import dev.spillway.spark.rules.read.ReadRules;
-import dev.spillway.spark.rules.write.WriteRules;
+import dev.spillway.spark.changes.plan.ReadRules;
+import dev.spillway.spark.shim.VersionCheck;
+import dev.spillway.spark.write.plan.WriteRules;
 import org.apache.spark.sql.SparkSessionExtensions;
 import scala.runtime.AbstractFunction1;
 import scala.runtime.BoxedUnit;
@@ -11,7 +12,7 @@ public final class SpillwayExtensions extends AbstractFunction1<SparkSessionExte
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
     // First, since the rules link against Paimon as soon as they load.
-    Platform.check(SpillwayExtensions.class.getClassLoader());
+    VersionCheck.check(SpillwayExtensions.class.getClassLoader());
     WriteRules.inject(extensions);
     ReadRules.inject(extensions);
     return BoxedUnit.UNIT;

@@ -1,7 +1,9 @@
 package dev.spillway.arrow.buffer;
 
+import dev.spillway.arrow.column.BatchConsumer;
 import dev.spillway.arrow.column.HeapStream;
-import dev.spillway.arrow.route.RunLayout;
+import dev.spillway.arrow.merge.RunLayout;
+import dev.spillway.arrow.merge.RunMerge;
 import dev.spillway.arrow.spill.SpillFiles;
 import java.io.File;
 import java.io.IOException;
@@ -26,7 +28,7 @@ public final class RunBuffer {
 
   /** Something that gives rows in order. */
   public interface Source {
-    void emit(RowSink sink) throws IOException;
+    void emit(BatchConsumer sink) throws IOException;
   }
 
   public RunBuffer(
@@ -66,7 +68,7 @@ public final class RunBuffer {
   }
 
   /** Gives all rows to the sink in order, and empties the buffer. */
-  public void drainTo(RowSink sink) throws IOException {
+  public void drainTo(BatchConsumer sink) throws IOException {
     if (mergeable(allRuns(), 0) < onDisk.size() + inMemory.size()) {
       // The runs in memory are the small ones, and so the cheapest to merge away.
       spill();
@@ -139,7 +141,7 @@ public final class RunBuffer {
     }
   }
 
-  private void merge(List<Run> runs, RowSink sink) throws IOException {
+  private void merge(List<Run> runs, BatchConsumer sink) throws IOException {
     try (RunMerge merge = RunMerge.of(layout, limits, allocator)) {
       for (Run run : runs) {
         merge.add(

@@ -1,13 +1,14 @@
 package dev.spillway.arrow.buffer;
 
 import dev.spillway.arrow.column.Batch;
+import dev.spillway.arrow.column.BatchConsumer;
 import dev.spillway.arrow.column.BatchIpc;
 import java.io.IOException;
 import java.nio.channels.WritableByteChannel;
 import org.apache.arrow.vector.ipc.WriteChannel;
 
 /** Writes ranges of rows as an Arrow IPC stream, in record batches of about one size. */
-final class RunWriter implements RowSink, AutoCloseable {
+final class RunWriter implements BatchConsumer, AutoCloseable {
   private final WriteChannel out;
   private final BufferLimits limits;
   private final Batch pending;

@@ -9,11 +9,11 @@ import java.util.Arrays;
 public final class BytesDictionary extends IdTable {
   private static final int WORD = Long.BYTES;
 
-  private final ByteSink storage = new ByteSink();
+  private final GrowableBytes storage = new GrowableBytes();
   private int[] ends = new int[17];
   private long[] hashes = new long[16];
 
-  /** The source must be the array of a {@link ByteSink}, for the room past its end. */
+  /** The source must be the array of a {@link GrowableBytes}, for the room past its end. */
   public int idOf(byte[] source, int from, int length) {
     long hash = hash(source, from, length);
     int[] table = cells;
@@ -80,14 +80,14 @@ public final class BytesDictionary extends IdTable {
 
   private static long hash(byte[] source, int from, int length) {
     if (length < WORD) {
-      return mix(ByteSink.firstWord(source, from, length) | (long) length << 56);
+      return mix(GrowableBytes.firstWord(source, from, length) | (long) length << 56);
     }
     long hash = length;
     int last = from + length - WORD;
     for (int at = from; at < last; at += WORD) {
-      hash = mix(hash ^ ByteSink.longAt(source, at));
+      hash = mix(hash ^ GrowableBytes.longAt(source, at));
     }
-    return mix(hash ^ ByteSink.longAt(source, last));
+    return mix(hash ^ GrowableBytes.longAt(source, last));
   }
 
   private static long mix(long word) {

@@ -16,7 +16,7 @@ public final class Batch implements AutoCloseable {
   }
 
   public static Batch of(List<DataType> types, BufferAllocator allocator) {
-    return new Batch(types.stream().map(type -> Form.newColumn(type, allocator)).toList());
+    return new Batch(types.stream().map(type -> PhysicalType.newColumn(type, allocator)).toList());
   }
 
   public List<Column> columns() {

@@ -1,6 +1,6 @@
 package dev.spillway.arrow.column;
 
-import dev.spillway.arrow.bytes.ByteSink;
+import dev.spillway.arrow.bytes.GrowableBytes;
 import java.util.List;
 import java.util.Objects;
 import org.apache.arrow.memory.ArrowBuf;
@@ -68,7 +68,7 @@ public final class BytesColumn extends Column {
       return;
     }
     for (int at = 0; at < length; at += Long.BYTES) {
-      MemoryUtil.putLong(target + at, ByteSink.longAt(value, from + at));
+      MemoryUtil.putLong(target + at, GrowableBytes.longAt(value, from + at));
     }
   }
 

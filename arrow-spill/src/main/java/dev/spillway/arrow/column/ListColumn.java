@@ -1,6 +1,6 @@
 package dev.spillway.arrow.column;
 
-import dev.spillway.arrow.WriterErrors;
+import dev.spillway.arrow.ColumnarErrors;
 import java.util.List;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
@@ -63,7 +63,7 @@ public final class ListColumn extends Column {
     ListColumn source = (ListColumn) column;
     long end = offsets.gather(size, source.offsets, rows, from, to);
     if (end > Integer.MAX_VALUE) {
-      throw WriterErrors.valuesTooLarge(end);
+      throw ColumnarErrors.valuesTooLarge(end);
     }
     int total = (int) end - offset(size);
     if (elementRows.length < total) {

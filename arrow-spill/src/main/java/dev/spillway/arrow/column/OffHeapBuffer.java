@@ -1,6 +1,6 @@
 package dev.spillway.arrow.column;
 
-import dev.spillway.arrow.WriterErrors;
+import dev.spillway.arrow.ColumnarErrors;
 import java.nio.ByteBuffer;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
@@ -42,7 +42,7 @@ final class OffHeapBuffer implements AutoCloseable {
 
   private void grow(long bytes) {
     if (bytes > MAX_CAPACITY) {
-      throw WriterErrors.valuesTooLarge(bytes);
+      throw ColumnarErrors.valuesTooLarge(bytes);
     }
     long needed = Math.max(MIN_ALLOCATION, bytes + SLACK);
     long size =

@@ -49,7 +49,7 @@ public final class PaimonValues {
       case DECIMAL -> decimal(column, type, row);
       case ARRAY -> {
         ListColumn list = (ListColumn) column;
-        yield array(list, row, list.elements(), Form.childTypes(type).get(0));
+        yield array(list, row, list.elements(), PhysicalType.childTypes(type).get(0));
       }
       case MAP -> {
         ListColumn list = (ListColumn) column;
@@ -102,7 +102,8 @@ public final class PaimonValues {
       }
       case ARRAY -> {
         ListColumn list = (ListColumn) column;
-        appendElements(list.elements(), Form.childTypes(type).get(0), (InternalArray) value);
+        appendElements(
+            list.elements(), PhysicalType.childTypes(type).get(0), (InternalArray) value);
         list.appendEnd(list.elements().size());
       }
       case MAP -> appendMap((ListColumn) column, (MapType) type, (InternalMap) value);
@@ -115,7 +116,7 @@ public final class PaimonValues {
   }
 
   public static int wideDecimalLength(DataType type) {
-    return ParquetSchemaConverter.computeMinBytesForDecimalPrecision(Form.precision(type));
+    return ParquetSchemaConverter.computeMinBytesForDecimalPrecision(PhysicalType.precision(type));
   }
 
   /** Appends a wide decimal, given as its shortest two's complement. */
@@ -135,7 +136,7 @@ public final class PaimonValues {
   public static void appendTimestamp(Column column, DataType type, Timestamp value) {
     long millis = value.getMillisecond();
     if (column instanceof FixedColumn fixed) {
-      fixed.appendLong(Form.precision(type) <= 3 ? millis : value.toMicros());
+      fixed.appendLong(PhysicalType.precision(type) <= 3 ? millis : value.toMicros());
       return;
     }
     // Division toward zero, as in stock's files: before 1970 the nanoseconds are negative.
@@ -154,7 +155,7 @@ public final class PaimonValues {
           (int) Math.floorMod(nanos, NANOS_PER_MILLI));
     }
     long value = number(column, row);
-    return Form.precision(type) <= 3
+    return PhysicalType.precision(type) <= 3
         ? Timestamp.fromEpochMillis(value)
         : Timestamp.fromMicros(value);
   }
@@ -162,8 +163,8 @@ public final class PaimonValues {
   private static Decimal decimal(Column column, DataType type, int row) {
     int scale = DataTypeChecks.getScale(type);
     return column instanceof BytesColumn bytes
-        ? Decimal.fromUnscaledBytes(bytes.bytesAt(row), Form.precision(type), scale)
-        : Decimal.fromUnscaledLong(number(column, row), Form.precision(type), scale);
+        ? Decimal.fromUnscaledBytes(bytes.bytesAt(row), PhysicalType.precision(type), scale)
+        : Decimal.fromUnscaledLong(number(column, row), PhysicalType.precision(type), scale);
   }
 
   private static long number(Column column, int row) {

@@ -1,10 +1,10 @@
 package dev.spillway.arrow.parquet;
 
-import dev.spillway.arrow.bytes.ByteSink;
 import dev.spillway.arrow.bytes.BytesDictionary;
+import dev.spillway.arrow.bytes.GrowableBytes;
 import dev.spillway.arrow.column.BytesColumn;
 import dev.spillway.arrow.column.Column;
-import dev.spillway.arrow.column.Form;
+import dev.spillway.arrow.column.PhysicalType;
 import java.util.Arrays;
 import org.apache.arrow.memory.util.MemoryUtil;
 import org.apache.paimon.shade.org.apache.parquet.bytes.BytesInput;
@@ -14,15 +14,15 @@ import org.apache.paimon.shade.org.apache.parquet.io.api.Binary;
 
 /** Strings and binary values, and the fixed-length ones, which PLAIN writes without a length. */
 final class BytesValues extends ValueEncoder {
-  private final Form form;
+  private final PhysicalType form;
   private final int lengthBytes;
   private final BytesDictionary dictionary = new BytesDictionary();
 
-  BytesValues(Form form, ColumnDescriptor column, Workspace workspace) {
+  BytesValues(PhysicalType form, ColumnDescriptor column, EncoderScratch workspace) {
     // Version 1 files have no dictionaries for wide decimals.
-    super(column, form != Form.WIDE_DECIMAL, workspace);
+    super(column, form != PhysicalType.WIDE_DECIMAL, workspace);
     this.form = form;
-    this.lengthBytes = form == Form.BYTES ? Integer.BYTES : 0;
+    this.lengthBytes = form == PhysicalType.BYTES ? Integer.BYTES : 0;
   }
 
   @Override
@@ -35,7 +35,7 @@ final class BytesValues extends ValueEncoder {
     for (int row = from; row < to; row++) {
       if (!column.isNull(row)) {
         int length = column.length(row);
-        ByteSink.setInt(target, at, length);
+        GrowableBytes.setInt(target, at, length);
         at += lengthBytes;
         copy(column.address(row), length, target, at);
         at += length;
@@ -51,7 +51,7 @@ final class BytesValues extends ValueEncoder {
   long appendIds(Column leaf, int from, int to) {
     BytesColumn column = (BytesColumn) leaf;
     int first = column.offset(from);
-    ByteSink values = workspace.values;
+    GrowableBytes values = workspace.values;
     values.extend(column.offset(to) - first);
     byte[] source = values.array();
     column.copyTo(from, to, source, 0);
@@ -95,7 +95,7 @@ final class BytesValues extends ValueEncoder {
     } else {
       int fixedLength = plain.size() / count;
       for (int at = 0; at < plain.size(); ) {
-        int length = lengthBytes == 0 ? fixedLength : ByteSink.intAt(bytes, at);
+        int length = lengthBytes == 0 ? fixedLength : GrowableBytes.intAt(bytes, at);
         bounds.offer(at + lengthBytes, length);
         at += lengthBytes + length;
       }
@@ -118,7 +118,7 @@ final class BytesValues extends ValueEncoder {
     if (lengthBytes > 0) {
       return BytesInput.from(dictionary.storage(), 0, dictionary.bytes(entries));
     }
-    ByteSink page = workspace.page;
+    GrowableBytes page = workspace.page;
     page.clear();
     for (int id = 0; id < entries; id++) {
       writeEntry(id, page);
@@ -136,7 +136,7 @@ final class BytesValues extends ValueEncoder {
     return super.retainedBytes() + dictionary.retainedBytes();
   }
 
-  private void writeEntry(int id, ByteSink out) {
+  private void writeEntry(int id, GrowableBytes out) {
     out.write(
         dictionary.storage(),
         dictionary.offset(id) - lengthBytes,
@@ -150,7 +150,7 @@ final class BytesValues extends ValueEncoder {
       return;
     }
     for (int done = 0; done < length; done += Long.BYTES) {
-      ByteSink.setLong(target, at + done, MemoryUtil.getLong(source + done));
+      GrowableBytes.setLong(target, at + done, MemoryUtil.getLong(source + done));
     }
   }
 
@@ -159,7 +159,7 @@ final class BytesValues extends ValueEncoder {
    */
   private static final class Bounds {
     private final byte[] bytes;
-    private final Form form;
+    private final PhysicalType form;
     private final Statistics<?> statistics;
     // Flips the top bit, so that signed comparison orders unsigned bytes. Decimals are signed
     // already.
@@ -171,20 +171,20 @@ final class BytesValues extends ValueEncoder {
     private int maxAt = -1;
     private int maxLength;
 
-    Bounds(byte[] bytes, Form form, Statistics<?> statistics) {
+    Bounds(byte[] bytes, PhysicalType form, Statistics<?> statistics) {
       this.bytes = bytes;
       this.form = form;
       this.statistics = statistics;
-      this.flip = form == Form.WIDE_DECIMAL ? 0 : Long.MIN_VALUE;
+      this.flip = form == PhysicalType.WIDE_DECIMAL ? 0 : Long.MIN_VALUE;
     }
 
     void offer(int at, int length) {
-      if (form == Form.INT96) {
+      if (form == PhysicalType.INT96) {
         // The format gives this type no order, so parquet-java's own is the one to match.
         add(at, length);
         return;
       }
-      long word = Long.reverseBytes(ByteSink.firstWord(bytes, at, length)) ^ flip;
+      long word = Long.reverseBytes(GrowableBytes.firstWord(bytes, at, length)) ^ flip;
       if (word < minWord
           || (word == minWord && (minAt < 0 || compare(at, length, minAt, minLength) < 0))) {
         minWord = word;

@@ -1,9 +1,9 @@
 package dev.spillway.arrow.parquet;
 
-import dev.spillway.arrow.bytes.ByteSink;
+import dev.spillway.arrow.bytes.GrowableBytes;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.Column;
-import dev.spillway.arrow.column.Form;
+import dev.spillway.arrow.column.PhysicalType;
 import java.io.IOException;
 import java.util.List;
 import org.apache.paimon.shade.org.apache.parquet.bytes.BytesInput;
@@ -24,13 +24,13 @@ final class ColumnEncoder {
 
   private final LeafPath path;
   private final ColumnDescriptor descriptor;
-  private final Workspace workspace;
+  private final EncoderScratch workspace;
   private final PageLevels repetitions;
   private final PageLevels definitions;
   private final ValueEncoder values;
   private int pageRows;
 
-  ColumnEncoder(LeafPath path, ColumnDescriptor descriptor, Workspace workspace) {
+  ColumnEncoder(LeafPath path, ColumnDescriptor descriptor, EncoderScratch workspace) {
     this.path = path;
     this.descriptor = descriptor;
     this.workspace = workspace;
@@ -97,11 +97,13 @@ final class ColumnEncoder {
     SizeStatistics sizes =
         new SizeStatistics(
             descriptor.getPrimitiveType(),
-            path.form() == Form.BYTES ? values.rawBytes() - (long) Integer.BYTES * values.count : 0,
+            path.form() == PhysicalType.BYTES
+                ? values.rawBytes() - (long) Integer.BYTES * values.count
+                : 0,
             repeated ? repetitions.histogram() : List.of(),
             descriptor.getMaxDefinitionLevel() > 1 ? definitions.histogram() : List.of());
 
-    ByteSink page = workspace.page;
+    GrowableBytes page = workspace.page;
     page.clear();
     repetitions.flush(page, workspace);
     definitions.flush(page, workspace);

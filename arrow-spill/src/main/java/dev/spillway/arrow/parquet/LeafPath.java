@@ -2,15 +2,15 @@ package dev.spillway.arrow.parquet;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.Column;
-import dev.spillway.arrow.column.Form;
 import dev.spillway.arrow.column.ListColumn;
+import dev.spillway.arrow.column.PhysicalType;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.RowType;
 
 /** The way from a top-level column down to one Parquet leaf. */
-record LeafPath(List<Step> steps, Form form) {
+record LeafPath(List<Step> steps, PhysicalType form) {
   /**
    * One column on the way.
    *
@@ -31,9 +31,9 @@ record LeafPath(List<Step> steps, Form form) {
       List<Step> above, int child, String name, DataType type, List<LeafPath> leaves) {
     List<Step> steps = new ArrayList<>(above);
     steps.add(new Step(child, type.isNullable(), name));
-    List<DataType> children = Form.childTypes(type);
+    List<DataType> children = PhysicalType.childTypes(type);
     if (children.isEmpty()) {
-      leaves.add(new LeafPath(List.copyOf(steps), Form.of(type)));
+      leaves.add(new LeafPath(List.copyOf(steps), PhysicalType.of(type)));
     }
     for (int i = 0; i < children.size(); i++) {
       String childName =

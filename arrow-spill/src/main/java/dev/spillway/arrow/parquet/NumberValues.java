@@ -1,31 +1,31 @@
 package dev.spillway.arrow.parquet;
 
-import dev.spillway.arrow.bytes.ByteSink;
+import dev.spillway.arrow.bytes.GrowableBytes;
 import dev.spillway.arrow.bytes.LongDictionary;
 import dev.spillway.arrow.column.Column;
 import dev.spillway.arrow.column.FixedColumn;
 import dev.spillway.arrow.column.FloatOrder;
-import dev.spillway.arrow.column.Form;
+import dev.spillway.arrow.column.PhysicalType;
 import org.apache.paimon.shade.org.apache.parquet.bytes.BytesInput;
 import org.apache.paimon.shade.org.apache.parquet.column.ColumnDescriptor;
 import org.apache.paimon.shade.org.apache.parquet.column.statistics.Statistics;
 
 /** Booleans, integers and floating-point numbers, all handled as the longs that hold their bits. */
 final class NumberValues extends ValueEncoder {
-  private final Form form;
+  private final PhysicalType form;
   private final int width;
   private final LongDictionary dictionary = new LongDictionary();
   // For floating-point forms, as FloatOrder gives them.
   private long min = Long.MAX_VALUE;
   private long max = Long.MIN_VALUE;
 
-  NumberValues(Form form, ColumnDescriptor column, Workspace workspace) {
-    super(column, form != Form.BOOLEAN, workspace);
+  NumberValues(PhysicalType form, ColumnDescriptor column, EncoderScratch workspace) {
+    super(column, form != PhysicalType.BOOLEAN, workspace);
     this.form = form;
     this.width =
-        form == Form.BOOLEAN
+        form == PhysicalType.BOOLEAN
             ? 1
-            : form == Form.LONG || form == Form.DOUBLE ? Long.BYTES : Integer.BYTES;
+            : form == PhysicalType.LONG || form == PhysicalType.DOUBLE ? Long.BYTES : Integer.BYTES;
   }
 
   @Override
@@ -42,7 +42,7 @@ final class NumberValues extends ValueEncoder {
     long[] values = workspace.longs(to - from);
     int added = load(leaf, from, to, values);
     // The bounds of floating-point values are no bounds of their bits.
-    boolean integers = form == Form.INT || form == Form.LONG;
+    boolean integers = form == PhysicalType.INT || form == PhysicalType.LONG;
     dictionary.idsOf(
         values,
         added,
@@ -65,8 +65,8 @@ final class NumberValues extends ValueEncoder {
   }
 
   @Override
-  void writePlain(ByteSink out) {
-    if (form != Form.BOOLEAN) {
+  void writePlain(GrowableBytes out) {
+    if (form != PhysicalType.BOOLEAN) {
       super.writePlain(out);
       return;
     }
@@ -104,7 +104,7 @@ final class NumberValues extends ValueEncoder {
 
   @Override
   BytesInput dictionary(int entries) {
-    ByteSink page = workspace.page;
+    GrowableBytes page = workspace.page;
     page.clear();
     write(dictionary.values(), entries, page);
     return BytesInput.from(page.array(), 0, page.size());
@@ -126,9 +126,9 @@ final class NumberValues extends ValueEncoder {
     long high = max;
     for (int i = 0; i < loaded; i++) {
       long value = values[i];
-      if (form == Form.DOUBLE) {
+      if (form == PhysicalType.DOUBLE) {
         value = FloatOrder.ofDouble(value);
-      } else if (form == Form.FLOAT) {
+      } else if (form == PhysicalType.FLOAT) {
         value = FloatOrder.ofFloat((int) value);
       }
       low = Math.min(low, value);
@@ -139,12 +139,12 @@ final class NumberValues extends ValueEncoder {
     return loaded;
   }
 
-  private void write(long[] values, int length, ByteSink out) {
+  private void write(long[] values, int length, GrowableBytes out) {
     int start = out.extend((long) length * width);
     byte[] bytes = out.array();
     // Each word overwrites the excess of the one before.
     for (int i = 0; i < length; i++) {
-      ByteSink.setLong(bytes, start + i * width, values[i]);
+      GrowableBytes.setLong(bytes, start + i * width, values[i]);
     }
   }
 }

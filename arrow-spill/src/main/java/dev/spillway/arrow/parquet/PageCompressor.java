@@ -2,7 +2,7 @@ package dev.spillway.arrow.parquet;
 
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdCompressCtx;
-import dev.spillway.arrow.bytes.ByteSink;
+import dev.spillway.arrow.bytes.GrowableBytes;
 import java.io.IOException;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.paimon.shade.org.apache.parquet.bytes.BytesInput;
@@ -15,8 +15,8 @@ import org.apache.paimon.shade.org.apache.parquet.hadoop.metadata.CompressionCod
  */
 final class PageCompressor implements BytesInputCompressor {
   private final ZstdCompressCtx context;
-  private final ByteSink input = new ByteSink();
-  private final ByteSink output = new ByteSink();
+  private final GrowableBytes input = new GrowableBytes();
+  private final GrowableBytes output = new GrowableBytes();
 
   private PageCompressor(int level) {
     this.context = new ZstdCompressCtx().setLevel(level);

@@ -1,6 +1,6 @@
 package dev.spillway.arrow.parquet;
 
-import dev.spillway.arrow.bytes.ByteSink;
+import dev.spillway.arrow.bytes.GrowableBytes;
 import java.util.Arrays;
 import java.util.List;
 
@@ -10,7 +10,7 @@ import java.util.List;
 final class PageLevels {
   private final int max;
   private final int usual;
-  private final ByteSink levels = new ByteSink();
+  private final GrowableBytes levels = new GrowableBytes();
   private int count;
 
   PageLevels(int max, int usual) {
@@ -48,7 +48,7 @@ final class PageLevels {
   }
 
   /** Writes the levels behind their length, as a version 1 page has them, and starts anew. */
-  void flush(ByteSink out, Workspace workspace) {
+  void flush(GrowableBytes out, EncoderScratch workspace) {
     if (max > 0) {
       int lengthAt = out.extend(Integer.BYTES);
       int width = RunLengthHybrid.bitWidth(max);
@@ -63,7 +63,7 @@ final class PageLevels {
         }
         RunLengthHybrid.encode(wide, count, width, out);
       }
-      ByteSink.setInt(out.array(), lengthAt, out.size() - lengthAt - Integer.BYTES);
+      GrowableBytes.setInt(out.array(), lengthAt, out.size() - lengthAt - Integer.BYTES);
     }
     levels.clear();
     count = 0;

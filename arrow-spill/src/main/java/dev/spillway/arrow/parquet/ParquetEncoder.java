@@ -15,11 +15,11 @@ import org.apache.paimon.types.RowType;
  */
 public final class ParquetEncoder {
   final MessageType schema;
-  final Workspace workspace;
+  final EncoderScratch workspace;
   final List<ColumnEncoder> columns = new ArrayList<>();
   final byte[] outputBuffer = new byte[64 << 10];
 
-  public ParquetEncoder(RowType type, Workspace workspace) {
+  public ParquetEncoder(RowType type, EncoderScratch workspace) {
     this.schema = ParquetSchemaConverter.convertToParquetMessageType(type);
     this.workspace = workspace;
     List<LeafPath> paths = LeafPath.of(type);

@@ -1,6 +1,6 @@
 package dev.spillway.arrow.parquet;
 
-import dev.spillway.arrow.WriterErrors;
+import dev.spillway.arrow.ColumnarErrors;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.options.MemorySize;
 import org.apache.paimon.options.Options;
@@ -73,8 +73,8 @@ public record ParquetSettings(
         return value;
       }
     } catch (NumberFormatException e) {
-      throw WriterErrors.badParquetNumber(key, text);
+      throw ColumnarErrors.badParquetNumber(key, text);
     }
-    throw WriterErrors.badParquetNumber(key, text);
+    throw ColumnarErrors.badParquetNumber(key, text);
   }
 }

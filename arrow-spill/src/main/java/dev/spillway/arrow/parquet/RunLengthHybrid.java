@@ -1,6 +1,6 @@
 package dev.spillway.arrow.parquet;
 
-import dev.spillway.arrow.bytes.ByteSink;
+import dev.spillway.arrow.bytes.GrowableBytes;
 import java.util.Arrays;
 
 /** Parquet's hybrid of run-length encoding and bit-packing, over a whole array at once. */
@@ -15,7 +15,7 @@ final class RunLengthHybrid {
     return Integer.SIZE - Integer.numberOfLeadingZeros(max);
   }
 
-  static void encode(int[] values, int count, int width, ByteSink out) {
+  static void encode(int[] values, int count, int width, GrowableBytes out) {
     int packedFrom = 0;
     int at = 0;
     while (at + GROUP <= count) {
@@ -35,13 +35,13 @@ final class RunLengthHybrid {
     writePacked(values, packedFrom, count, width, out);
   }
 
-  static void writeRun(int value, int count, int width, ByteSink out) {
+  static void writeRun(int value, int count, int width, GrowableBytes out) {
     out.writeVarInt(count << 1);
     out.writeLow(value, (width + 7) >>> 3);
   }
 
   /** Packs values end to end, and pads the last group of eight with zeros. */
-  static void pack(int[] values, int from, int to, int width, ByteSink out) {
+  static void pack(int[] values, int from, int to, int width, GrowableBytes out) {
     int at = out.extend((long) ((to - from + GROUP - 1) / GROUP) * width);
     byte[] bytes = out.array();
     long pending = 0;
@@ -49,7 +49,7 @@ final class RunLengthHybrid {
     for (int i = from; i < to; i++) {
       pending |= (long) values[i] << bits;
       bits += width;
-      ByteSink.setLong(bytes, at, pending);
+      GrowableBytes.setLong(bytes, at, pending);
       at += bits >>> 3;
       pending >>>= bits & ~7;
       bits &= 7;
@@ -66,7 +66,7 @@ final class RunLengthHybrid {
     return differences == 0;
   }
 
-  private static void writePacked(int[] values, int from, int to, int width, ByteSink out) {
+  private static void writePacked(int[] values, int from, int to, int width, GrowableBytes out) {
     for (int start = from; start < to; start += MAX_PACKED) {
       int end = Math.min(to, start + MAX_PACKED);
       int groups = (end - start + GROUP - 1) / GROUP;

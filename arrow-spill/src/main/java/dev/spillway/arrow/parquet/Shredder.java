@@ -1,6 +1,6 @@
 package dev.spillway.arrow.parquet;
 
-import dev.spillway.arrow.WriterErrors;
+import dev.spillway.arrow.ColumnarErrors;
 import dev.spillway.arrow.column.Column;
 import dev.spillway.arrow.column.ListColumn;
 import java.util.Arrays;
@@ -75,7 +75,7 @@ final class Shredder {
     } else if (step.optional()) {
       definitions.append(levels, to - from);
     } else {
-      throw WriterErrors.nullInRequiredField(step.name());
+      throw ColumnarErrors.nullInRequiredField(step.name());
     }
   }
 
@@ -84,7 +84,7 @@ final class Shredder {
     for (int i = 0; i < entries.count; i++) {
       if (positions[i] != ENDED && column.isNull(positions[i])) {
         if (!step.optional()) {
-          throw WriterErrors.nullInRequiredField(step.name());
+          throw ColumnarErrors.nullInRequiredField(step.name());
         }
         positions[i] = ENDED;
         entries.definitions[i] = (byte) definition;

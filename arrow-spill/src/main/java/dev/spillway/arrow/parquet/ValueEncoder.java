@@ -1,8 +1,8 @@
 package dev.spillway.arrow.parquet;
 
-import dev.spillway.arrow.bytes.ByteSink;
+import dev.spillway.arrow.bytes.GrowableBytes;
 import dev.spillway.arrow.column.Column;
-import dev.spillway.arrow.column.Form;
+import dev.spillway.arrow.column.PhysicalType;
 import java.util.Arrays;
 import org.apache.paimon.shade.org.apache.parquet.bytes.BytesInput;
 import org.apache.paimon.shade.org.apache.parquet.column.ColumnDescriptor;
@@ -25,9 +25,9 @@ abstract sealed class ValueEncoder permits NumberValues, BytesValues {
   @SuppressWarnings("deprecation") // What version 1 files name both kinds of dictionary page.
   private static final Encoding DICTIONARY = Encoding.PLAIN_DICTIONARY;
 
-  final Workspace workspace;
+  final EncoderScratch workspace;
   final PrimitiveType type;
-  final ByteSink plain = new ByteSink();
+  final GrowableBytes plain = new GrowableBytes();
   int[] ids = new int[0];
 
   /** The values in the page. */
@@ -41,14 +41,14 @@ abstract sealed class ValueEncoder permits NumberValues, BytesValues {
   // The entries that written pages refer to. Later ones are dropped by a fall-back.
   private int usedEntries;
 
-  ValueEncoder(ColumnDescriptor column, boolean suitsDictionary, Workspace workspace) {
+  ValueEncoder(ColumnDescriptor column, boolean suitsDictionary, EncoderScratch workspace) {
     this.workspace = workspace;
     this.column = column;
     this.type = column.getPrimitiveType();
     this.dictionaryAllowed = suitsDictionary && workspace.settings().usesDictionary(column);
   }
 
-  static ValueEncoder of(Form form, ColumnDescriptor column, Workspace workspace) {
+  static ValueEncoder of(PhysicalType form, ColumnDescriptor column, EncoderScratch workspace) {
     return switch (form) {
       case BYTES, WIDE_DECIMAL, INT96 -> new BytesValues(form, column, workspace);
       default -> new NumberValues(form, column, workspace);
@@ -101,7 +101,7 @@ abstract sealed class ValueEncoder permits NumberValues, BytesValues {
   }
 
   /** Writes the page's values, starts the next page, and tells how they are encoded. */
-  final Encoding flushPage(ByteSink out) {
+  final Encoding flushPage(GrowableBytes out) {
     if (usingDictionary) {
       writeIds(out);
     }
@@ -121,7 +121,7 @@ abstract sealed class ValueEncoder permits NumberValues, BytesValues {
         : new DictionaryPage(dictionary(usedEntries), usedEntries, DICTIONARY);
   }
 
-  void writePlain(ByteSink out) {
+  void writePlain(GrowableBytes out) {
     out.write(plain.array(), 0, plain.size());
   }
 
@@ -153,7 +153,7 @@ abstract sealed class ValueEncoder permits NumberValues, BytesValues {
     return dictionarySize() > count - count / 128;
   }
 
-  private void writeIds(ByteSink out) {
+  private void writeIds(GrowableBytes out) {
     int start = out.size();
     int width = RunLengthHybrid.bitWidth(Math.max(0, dictionarySize() - 1));
     out.write(width);

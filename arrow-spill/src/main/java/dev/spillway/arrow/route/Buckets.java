@@ -2,6 +2,7 @@ package dev.spillway.arrow.route;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.FixedColumn;
+import dev.spillway.arrow.column.KeyProjection;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.bucket.BucketFunction;
 import org.apache.paimon.data.BinaryRow;

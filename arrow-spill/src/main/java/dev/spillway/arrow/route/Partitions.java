@@ -1,10 +1,12 @@
 package dev.spillway.arrow.route;
 
-import dev.spillway.arrow.bytes.ByteSink;
 import dev.spillway.arrow.bytes.BytesDictionary;
+import dev.spillway.arrow.bytes.GrowableBytes;
 import dev.spillway.arrow.bytes.LongDictionary;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.FixedColumn;
+import dev.spillway.arrow.column.KeyProjection;
+import dev.spillway.arrow.merge.OrderedBytes;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -19,7 +21,7 @@ final class Partitions {
   private final boolean loneColumn;
   private final LongDictionary numbers = new LongDictionary();
   private final BytesDictionary encodings = new BytesDictionary();
-  private final ByteSink encoded = new ByteSink();
+  private final GrowableBytes encoded = new GrowableBytes();
   private final List<BinaryRow> partitions = new ArrayList<>();
   private int[] idsOfNumbers = new int[16];
 

@@ -2,7 +2,7 @@ package dev.spillway.arrow.spill;
 
 import com.github.luben.zstd.ZstdCompressCtx;
 import com.github.luben.zstd.ZstdDecompressCtx;
-import dev.spillway.arrow.WriterErrors;
+import dev.spillway.arrow.ColumnarErrors;
 import java.util.Locale;
 import java.util.Objects;
 import net.jpountz.lz4.LZ4Compressor;
@@ -38,7 +38,7 @@ sealed interface BlockCodec extends AutoCloseable {
         yield new Lzo(lzo.getCompressor(), lzo.getDecompressor());
       }
       case "none" -> new None();
-      default -> throw WriterErrors.unknownSpillCompression(options.compress());
+      default -> throw ColumnarErrors.unknownSpillCompression(options.compress());
     };
   }
 

@@ -1,6 +1,6 @@
 package dev.spillway.arrow.spill;
 
-import dev.spillway.arrow.WriterErrors;
+import dev.spillway.arrow.ColumnarErrors;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -81,6 +81,6 @@ final class BlockReader implements ReadableByteChannel {
   }
 
   private IOException damaged(String how) {
-    return WriterErrors.damagedSpill(name, "block " + blocks + " " + how);
+    return ColumnarErrors.damagedSpill(name, "block " + blocks + " " + how);
   }
 }

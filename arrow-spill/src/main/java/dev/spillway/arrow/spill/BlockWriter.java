@@ -1,6 +1,6 @@
 package dev.spillway.arrow.spill;
 
-import dev.spillway.arrow.WriterErrors;
+import dev.spillway.arrow.ColumnarErrors;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
@@ -56,7 +56,7 @@ final class BlockWriter implements WritableByteChannel {
       try {
         out.close();
       } catch (IOException e) {
-        throw WriterErrors.spillFailed(name, e);
+        throw ColumnarErrors.spillFailed(name, e);
       }
     }
   }
@@ -72,7 +72,7 @@ final class BlockWriter implements WritableByteChannel {
     try {
       out.write(stored, 0, BlockFormat.HEADER_BYTES + storedLength);
     } catch (IOException e) {
-      throw WriterErrors.spillFailed(name, e);
+      throw ColumnarErrors.spillFailed(name, e);
     }
     length = 0;
   }

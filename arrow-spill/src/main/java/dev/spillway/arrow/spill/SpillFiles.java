@@ -1,7 +1,8 @@
 package dev.spillway.arrow.spill;
 
 import dev.spillway.arrow.Closing;
-import dev.spillway.arrow.WriterErrors;
+import dev.spillway.arrow.ColumnarErrors;
+import dev.spillway.arrow.task.SpillDisk;
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
@@ -83,7 +84,7 @@ public final class SpillFiles implements Closeable {
     try {
       return disk.write(file);
     } catch (IOException e) {
-      throw WriterErrors.spillFailed(file.toString(), e);
+      throw ColumnarErrors.spillFailed(file.toString(), e);
     }
   }
 }

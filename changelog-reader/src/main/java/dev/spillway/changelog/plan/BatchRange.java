@@ -2,7 +2,13 @@ package dev.spillway.changelog.plan;
 
 import dev.spillway.changelog.ChangeErrors;
 import dev.spillway.changelog.ChangeOptions;
-import dev.spillway.changelog.ChangeTable;
+import dev.spillway.changelog.SourceTable;
+import dev.spillway.changelog.history.Bound;
+import dev.spillway.changelog.history.History;
+import dev.spillway.changelog.history.Position;
+import dev.spillway.changelog.schema.SchemaGuard;
+import dev.spillway.changelog.split.ChangeSplit;
+import dev.spillway.changelog.stream.StreamStart;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +34,7 @@ public final class BatchRange {
           "incremental-between",
           "incremental-between-timestamp");
 
-  private final ChangeTable table;
+  private final SourceTable table;
   private final History history;
   private final Position from;
   private final @Nullable Snapshot startTag;
@@ -36,7 +42,7 @@ public final class BatchRange {
   private final boolean net;
 
   /** The range in {@code startingVersion} and its sibling options. */
-  public static BatchRange fromOptions(ChangeTable table, ZoneId zone) {
+  public static BatchRange fromOptions(SourceTable table, ZoneId zone) {
     ChangeOptions options = table.options();
     for (String option : OTHER_RANGES) {
       if (options.has(option)) {
@@ -56,7 +62,7 @@ public final class BatchRange {
     return new BatchRange(table, start, end);
   }
 
-  public BatchRange(ChangeTable table, Bound start, Bound stop) {
+  public BatchRange(SourceTable table, Bound start, Bound stop) {
     this.table = table;
     this.history = new History(table);
     this.end = resolveEnd(stop);
@@ -117,14 +123,14 @@ public final class BatchRange {
         + end.id();
   }
 
-  static boolean wantsNetChanges(ChangeOptions options) {
+  public static boolean wantsNetChanges(ChangeOptions options) {
     // Unchanged rows are never emitted, so the other two modes mean the same.
     return options
         .choice(DEDUPLICATION, "dropCarryovers", "none", "netChanges")
         .equals("netChanges");
   }
 
-  static Optional<Snapshot> findTag(ChangeTable table, String name) {
+  public static Optional<Snapshot> findTag(SourceTable table, String name) {
     TagManager tags = table.paimon().tagManager();
     // The name is compared, and never made into a path before it is known to be a tag's.
     return tags.tagNames(name::equals).isEmpty()
@@ -132,7 +138,7 @@ public final class BatchRange {
         : tags.get(name).map(Tag::trimToSnapshot);
   }
 
-  static Snapshot requireTag(ChangeTable table, String name) {
+  public static Snapshot requireTag(SourceTable table, String name) {
     return findTag(table, name)
         .orElseThrow(
             () -> new History(table).badRange("'" + name + "' is neither a version nor a tag"));

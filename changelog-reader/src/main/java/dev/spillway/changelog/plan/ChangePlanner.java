@@ -1,7 +1,19 @@
 package dev.spillway.changelog.plan;
 
 import dev.spillway.changelog.ChangeErrors;
-import dev.spillway.changelog.ChangeTable;
+import dev.spillway.changelog.SourceTable;
+import dev.spillway.changelog.SupportedTables;
+import dev.spillway.changelog.history.History;
+import dev.spillway.changelog.history.Position;
+import dev.spillway.changelog.schema.MergeRules;
+import dev.spillway.changelog.schema.ReusedFieldIds;
+import dev.spillway.changelog.schema.SchemaGuard;
+import dev.spillway.changelog.split.BucketFile;
+import dev.spillway.changelog.split.BucketId;
+import dev.spillway.changelog.split.ChangeSplit;
+import dev.spillway.changelog.split.CommitFiles;
+import dev.spillway.changelog.split.FileDelta;
+import dev.spillway.changelog.split.KeyRanges;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -18,8 +30,8 @@ import org.apache.paimon.utils.FileStorePathFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Plans the splits between two positions. Consecutive ranges reuse the listing of live files. */
-final class ChangePlanner {
-  private final ChangeTable table;
+public final class ChangePlanner {
+  private final SourceTable table;
   private final SplitFilter filter;
   private final History history;
   private final SchemaGuard schemas;
@@ -35,7 +47,7 @@ final class ChangePlanner {
   /** The listing for an initial read, kept while limits cut that read into pieces. */
   private Map<String, Map<BucketId, List<BucketFile>>> initialListing = Map.of();
 
-  ChangePlanner(ChangeTable table, SchemaGuard schemas, SplitFilter filter) {
+  public ChangePlanner(SourceTable table, SchemaGuard schemas, SplitFilter filter) {
     this.table = table;
     this.filter = filter;
     this.schemas = schemas;
@@ -47,12 +59,12 @@ final class ChangePlanner {
     this.fieldIds = new ReusedFieldIds(table, schemas, history);
   }
 
-  Commit commit(Snapshot snapshot) {
+  public Commit commit(Snapshot snapshot) {
     return manifests.commit(snapshot);
   }
 
   /** The buckets of the initial read at this position, in the order that offsets count them. */
-  Map<BucketId, List<BucketFile>> initialBuckets(Position position) {
+  public Map<BucketId, List<BucketFile>> initialBuckets(Position position) {
     Map<BucketId, List<BucketFile>> listing = initialListing.get(position.identity());
     if (listing == null) {
       listing = manifests.list(history.require(position.snapshot()));
@@ -62,11 +74,11 @@ final class ChangePlanner {
   }
 
   /** Every change after {@code from}, up to and including {@code to}. */
-  List<ChangeSplit> plan(Position from, Position to) {
+  public List<ChangeSplit> plan(Position from, Position to) {
     history.verify(from);
     schemas.checkMergeRules(from.schema());
     List<Commit> commits = commitsBetween(from, to);
-    Map<BucketId, Delta> initial = from.loading() ? initialPart(from, to) : Map.of();
+    Map<BucketId, FileDelta> initial = from.loading() ? initialPart(from, to) : Map.of();
     SplitBuilder splits = new SplitBuilder(filter);
     splits.observe(initial, false);
     commits.forEach(commit -> splits.observe(commit.deltas(), commit.is(CommitKind.OVERWRITE)));
@@ -82,7 +94,7 @@ final class ChangePlanner {
     listedAt = null;
     live.load(commits);
     for (Commit commit : commits) {
-      Map<BucketId, Step> steps = apply(commit);
+      Map<BucketId, CommitFiles> steps = apply(commit);
       if (commit.snapshot().id() == from.snapshot() + 1) {
         checkRemovedFilesRemain(from, steps.values());
       }
@@ -93,7 +105,7 @@ final class ChangePlanner {
             bucket ->
                 live.knows(bucket.partition())
                     ? live.files(bucket)
-                    : initial.getOrDefault(bucket, new Delta()).files());
+                    : initial.getOrDefault(bucket, new FileDelta()).files());
     live.trim();
     // A rollback may have replaced snapshots while they were being read.
     history.verify(to);
@@ -105,13 +117,14 @@ final class ChangePlanner {
   List<ChangeSplit> planNet(Map<BucketId, List<BucketFile>> before, Snapshot end) {
     schemas.accept(end.schemaId());
     Map<BucketId, List<BucketFile>> after = manifests.list(end);
-    Map<BucketId, Delta> deltas = new LinkedHashMap<>();
+    Map<BucketId, FileDelta> deltas = new LinkedHashMap<>();
     for (BucketId bucket :
         Stream.concat(before.keySet().stream(), after.keySet().stream()).toList()) {
       deltas.computeIfAbsent(
           bucket,
           id ->
-              Delta.between(before.getOrDefault(id, List.of()), after.getOrDefault(id, List.of())));
+              FileDelta.between(
+                  before.getOrDefault(id, List.of()), after.getOrDefault(id, List.of())));
     }
     SplitBuilder splits = new SplitBuilder(filter);
     splits.observe(deltas, deltas.values().stream().anyMatch(delta -> !delta.removed().isEmpty()));
@@ -137,14 +150,14 @@ final class ChangePlanner {
         .forEach(
             (bucket, delta) -> {
               List<BucketFile> kept =
-                  Delta.between(files.getOrDefault(bucket, List.of()), delta.added()).removed();
+                  FileDelta.between(files.getOrDefault(bucket, List.of()), delta.added()).removed();
               files.put(bucket, Stream.concat(kept.stream(), delta.removed().stream()).toList());
             });
     return files;
   }
 
   /** Expiring a snapshot deletes the files that its successor removed, unless a tag holds them. */
-  void checkRemovedFilesRemain(Position from, Collection<Step> steps) {
+  void checkRemovedFilesRemain(Position from, Collection<CommitFiles> steps) {
     List<BucketFile> removed = steps.stream().flatMap(step -> step.removed().stream()).toList();
     if (removed.isEmpty() || history.find(from.snapshot()) != null) {
       return;
@@ -183,12 +196,12 @@ final class ChangePlanner {
     return commits;
   }
 
-  private Map<BucketId, Delta> initialPart(Position from, Position to) {
-    Map<BucketId, Delta> part = new LinkedHashMap<>();
+  private Map<BucketId, FileDelta> initialPart(Position from, Position to) {
+    Map<BucketId, FileDelta> part = new LinkedHashMap<>();
     initialBuckets(from).entrySet().stream()
         .limit(to.loading() ? to.bucketsRead() : Long.MAX_VALUE)
         .skip(from.bucketsRead())
-        .forEach(bucket -> part.put(bucket.getKey(), new Delta(List.of(), bucket.getValue())));
+        .forEach(bucket -> part.put(bucket.getKey(), new FileDelta(List.of(), bucket.getValue())));
     if (!to.loading()) {
       initialListing = Map.of();
     }
@@ -196,14 +209,14 @@ final class ChangePlanner {
   }
 
   /** Brings the listing past the commit, and returns the steps that may have changed a row. */
-  private Map<BucketId, Step> apply(Commit commit) {
+  private Map<BucketId, CommitFiles> apply(Commit commit) {
     Snapshot snapshot = commit.snapshot();
     for (var delta : commit.deltas().entrySet()) {
       if (!live.apply(delta.getKey(), delta.getValue())) {
         throw ChangeErrors.inconsistentHistory(table.name(), snapshot.id());
       }
     }
-    Map<BucketId, Step> steps = steps(snapshot, commit.deltas(), live::files);
+    Map<BucketId, CommitFiles> steps = steps(snapshot, commit.deltas(), live::files);
     if (commit.is(CommitKind.COMPACT)) {
       CoreOptions options = schemas.optionsOf(snapshot);
       steps.values().removeIf(step -> compactions.neutral(step, options));
@@ -211,20 +224,20 @@ final class ChangePlanner {
     return steps;
   }
 
-  private Map<BucketId, Step> steps(
+  private Map<BucketId, CommitFiles> steps(
       Snapshot snapshot,
-      Map<BucketId, Delta> deltas,
+      Map<BucketId, FileDelta> deltas,
       Function<BucketId, Stream<BucketFile>> liveAfter) {
     boolean totals = levelsHoldTotals(snapshot);
-    Map<BucketId, Step> steps = new LinkedHashMap<>();
+    Map<BucketId, CommitFiles> steps = new LinkedHashMap<>();
     deltas.forEach(
         (bucket, stored) -> {
-          Delta delta = totals ? stored : stored.withoutUpgrades();
+          FileDelta delta = totals ? stored : stored.withoutUpgrades();
           delta.files().forEach(fieldIds::check);
           List<BucketFile> shared = ranges.sharedWith(delta, liveAfter.apply(bucket));
           steps.put(
               bucket,
-              new Step(
+              new CommitFiles(
                   snapshot.id(),
                   snapshot.timeMillis(),
                   totals,

@@ -1,6 +1,11 @@
 package dev.spillway.changelog.plan;
 
-import dev.spillway.changelog.ChangeTable;
+import dev.spillway.changelog.SourceTable;
+import dev.spillway.changelog.schema.MergeRules;
+import dev.spillway.changelog.schema.SchemaGuard;
+import dev.spillway.changelog.split.BucketFile;
+import dev.spillway.changelog.split.CommitFiles;
+import dev.spillway.changelog.split.KeyRanges;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.paimon.CoreOptions;
@@ -13,14 +18,14 @@ final class Compactions {
   private final SchemaGuard schemas;
   private final boolean neverSkip;
 
-  Compactions(ChangeTable table, SchemaGuard schemas, KeyRanges ranges) {
+  Compactions(SourceTable table, SchemaGuard schemas, KeyRanges ranges) {
     this.schemas = schemas;
     this.ranges = ranges;
     this.neverSkip = table.options().diffsEveryCompaction() || expires(table.store().options());
   }
 
   /** Decides for a step of a COMPACT snapshot, which was committed under {@code options}. */
-  boolean neutral(Step step, CoreOptions options) {
+  boolean neutral(CommitFiles step, CoreOptions options) {
     if (neverSkip || expires(options) || step.levelsHoldTotals() || mayBreakTie(step)) {
       return false;
     }
@@ -43,7 +48,7 @@ final class Compactions {
   }
 
   /** A compaction job keeps the schema that it started with, and loses columns added since. */
-  private boolean mayRewriteValues(Step step) {
+  private boolean mayRewriteValues(CommitFiles step) {
     long newestInput =
         step.removed().stream().mapToLong(file -> file.meta().schemaId()).max().orElse(0);
     return step.added().stream()
@@ -59,7 +64,7 @@ final class Compactions {
     return file.meta().deleteRowCount().orElse(1L) == 0;
   }
 
-  private static boolean sharedFilesAreNewer(Step step) {
+  private static boolean sharedFilesAreNewer(CommitFiles step) {
     long newestInput =
         step.removed().stream()
             .mapToLong(file -> file.meta().maxSequenceNumber())
@@ -72,7 +77,7 @@ final class Compactions {
    * Concurrent writers can give one key the same sequence number twice. The compaction may then
    * pick another winner than the reader did, which the diff reports as an update.
    */
-  private boolean mayBreakTie(Step step) {
+  private boolean mayBreakTie(CommitFiles step) {
     List<BucketFile> files = new ArrayList<>(step.removed());
     files.addAll(step.shared());
     for (int i = 0; i < step.removed().size(); i++) {

@@ -1,5 +1,8 @@
 package dev.spillway.changelog.plan;
 
+import dev.spillway.changelog.split.BucketFile;
+import dev.spillway.changelog.split.BucketId;
+import dev.spillway.changelog.split.FileDelta;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -52,7 +55,7 @@ final class LiveFiles {
     Commit first = commits.get(0);
     Map<BucketId, List<BucketFile>> listed = manifests.list(first.snapshot(), List.copyOf(missing));
     missing.forEach(partition -> partitions.put(partition, new HashMap<>()));
-    listed.forEach((bucket, files) -> apply(bucket, new Delta(List.of(), files)));
+    listed.forEach((bucket, files) -> apply(bucket, new FileDelta(List.of(), files)));
     first
         .deltas()
         .forEach(
@@ -64,7 +67,7 @@ final class LiveFiles {
   }
 
   /** Applies a delta, and returns whether it fitted the files that were live. */
-  boolean apply(BucketId bucket, Delta delta) {
+  boolean apply(BucketId bucket, FileDelta delta) {
     Map<String, BucketFile> files =
         buckets(bucket.partition())
             .computeIfAbsent(bucket.bucket(), unused -> new LinkedHashMap<>());

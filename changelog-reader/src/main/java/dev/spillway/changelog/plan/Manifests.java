@@ -1,6 +1,9 @@
 package dev.spillway.changelog.plan;
 
-import dev.spillway.changelog.ChangeTable;
+import dev.spillway.changelog.SourceTable;
+import dev.spillway.changelog.split.BucketFile;
+import dev.spillway.changelog.split.BucketId;
+import dev.spillway.changelog.split.FileDelta;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -27,7 +30,7 @@ final class Manifests {
   private final ManifestFile manifests;
   private final SplitFilter filter;
 
-  Manifests(ChangeTable table, SplitFilter filter) {
+  Manifests(SourceTable table, SplitFilter filter) {
     this.store = table.store();
     this.lists = store.manifestListFactory().create();
     this.manifests = store.manifestFileFactory().create();
@@ -46,14 +49,14 @@ final class Manifests {
     for (ManifestEntry entry : entries) {
       balance.merge(entry.identifier(), entry.kind() == FileKind.ADD ? 1 : -1, Integer::sum);
     }
-    Map<BucketId, Delta> deltas = new LinkedHashMap<>();
+    Map<BucketId, FileDelta> deltas = new LinkedHashMap<>();
     for (ManifestEntry entry : entries) {
       Integer net = balance.get(entry.identifier());
       boolean adds = entry.kind() == FileKind.ADD;
       if (net != null && (adds ? net > 0 : net < 0)) {
         balance.remove(entry.identifier());
         BucketFile file = new BucketFile(entry);
-        Delta delta = deltas.computeIfAbsent(file.bucket(), bucket -> new Delta());
+        FileDelta delta = deltas.computeIfAbsent(file.bucket(), bucket -> new FileDelta());
         (adds ? delta.added() : delta.removed()).add(file);
       }
     }

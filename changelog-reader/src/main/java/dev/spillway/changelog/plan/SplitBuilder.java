@@ -1,5 +1,10 @@
 package dev.spillway.changelog.plan;
 
+import dev.spillway.changelog.split.BucketFile;
+import dev.spillway.changelog.split.BucketId;
+import dev.spillway.changelog.split.ChangeSplit;
+import dev.spillway.changelog.split.CommitFiles;
+import dev.spillway.changelog.split.FileDelta;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -18,7 +23,7 @@ import org.apache.paimon.data.BinaryRow;
 final class SplitBuilder {
   private final Set<BinaryRow> rescaled = new HashSet<>();
   private final Map<BinaryRow, Integer> bucketCounts = new HashMap<>();
-  private final Map<BucketId, List<Step>> steps = new LinkedHashMap<>();
+  private final Map<BucketId, List<CommitFiles>> steps = new LinkedHashMap<>();
   private final SplitFilter filter;
   private boolean overwritten;
 
@@ -32,9 +37,9 @@ final class SplitBuilder {
    * @param mayOverwrite whether it may replace data, which reassigns dynamic buckets. It can do so
    *     without removing a file, in a partition whose rows had all been deleted.
    */
-  void observe(Map<BucketId, Delta> deltas, boolean mayOverwrite) {
+  void observe(Map<BucketId, FileDelta> deltas, boolean mayOverwrite) {
     overwritten |= mayOverwrite;
-    for (BucketFile file : deltas.values().stream().flatMap(Delta::files).toList()) {
+    for (BucketFile file : deltas.values().stream().flatMap(FileDelta::files).toList()) {
       BinaryRow partition = file.bucket().partition();
       Integer known = bucketCounts.putIfAbsent(partition, file.totalBuckets());
       if (known != null && known != file.totalBuckets()) {
@@ -49,14 +54,14 @@ final class SplitBuilder {
    * @param mayOverwrite whether a key may leave one bucket for another, so that both must be diffed
    *     as one
    */
-  void add(Map<BucketId, Step> commit, boolean mayOverwrite) {
-    Map<BucketId, List<Step>> bySplit = new LinkedHashMap<>();
+  void add(Map<BucketId, CommitFiles> commit, boolean mayOverwrite) {
+    Map<BucketId, List<CommitFiles>> bySplit = new LinkedHashMap<>();
     commit.forEach(
         (bucket, step) ->
             bySplit.computeIfAbsent(splitOf(bucket), unused -> new ArrayList<>()).add(step));
     bySplit.forEach(
         (split, parts) -> {
-          for (Step step : mayOverwrite ? List.of(joined(parts)) : parts) {
+          for (CommitFiles step : mayOverwrite ? List.of(joined(parts)) : parts) {
             if (step.changed().stream().anyMatch(filter::mayMatch)) {
               steps.computeIfAbsent(split, unused -> new ArrayList<>()).add(step);
             }
@@ -83,9 +88,9 @@ final class SplitBuilder {
         : bucket;
   }
 
-  private static Step joined(List<Step> parts) {
-    Step first = parts.get(0);
-    return new Step(
+  private static CommitFiles joined(List<CommitFiles> parts) {
+    CommitFiles first = parts.get(0);
+    return new CommitFiles(
         first.snapshot(),
         first.timeMillis(),
         first.levelsHoldTotals(),

@@ -1,6 +1,8 @@
 package dev.spillway.changelog.plan;
 
-import dev.spillway.changelog.ChangeTable;
+import dev.spillway.changelog.SourceTable;
+import dev.spillway.changelog.split.BucketFile;
+import dev.spillway.changelog.split.BucketId;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
@@ -41,7 +43,7 @@ public final class SplitFilter {
   }
 
   /** The key columns, except those of types that an engine may compare otherwise than Paimon. */
-  public static Set<String> prunableColumns(ChangeTable table) {
+  public static Set<String> prunableColumns(SourceTable table) {
     Set<DataTypeRoot> excluded =
         EnumSet.of(DataTypeRoot.FLOAT, DataTypeRoot.DOUBLE, DataTypeRoot.CHAR);
     return table.schema().primaryKeysFields().stream()
@@ -51,7 +53,7 @@ public final class SplitFilter {
   }
 
   /** A filter from conjuncts over the table's row type. */
-  public static SplitFilter of(ChangeTable table, List<Predicate> conjuncts) {
+  public static SplitFilter of(SourceTable table, List<Predicate> conjuncts) {
     if (conjuncts.isEmpty()) {
       return ALL;
     }

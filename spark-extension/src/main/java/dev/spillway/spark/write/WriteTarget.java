@@ -1,6 +1,6 @@
 package dev.spillway.spark.write;
 
-import dev.spillway.arrow.table.UncommittedFiles;
+import dev.spillway.arrow.file.UncommittedFiles;
 import java.util.List;
 import java.util.Map;
 import org.apache.paimon.CoreOptions;

@@ -2,10 +2,10 @@ package dev.spillway.bench.jmh;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.PaimonValues;
+import dev.spillway.arrow.parquet.EncoderScratch;
 import dev.spillway.arrow.parquet.ParquetEncoder;
 import dev.spillway.arrow.parquet.ParquetFile;
 import dev.spillway.arrow.parquet.ParquetSettings;
-import dev.spillway.arrow.parquet.Workspace;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -57,7 +57,7 @@ public class EncoderBenchmark {
   public String column;
 
   private BufferAllocator allocator;
-  private Workspace workspace;
+  private EncoderScratch workspace;
   private ParquetEncoder encoder;
   private Batch batch;
   private List<GenericRow> rows;
@@ -71,7 +71,7 @@ public class EncoderBenchmark {
     allocator = new RootAllocator();
     batch = Batch.of(type.getFieldTypes(), allocator);
     rows.forEach(row -> PaimonValues.appendRow(batch.columns(), type, row));
-    workspace = new Workspace(ParquetSettings.of(new CoreOptions(Map.of()), "zstd"));
+    workspace = new EncoderScratch(ParquetSettings.of(new CoreOptions(Map.of()), "zstd"));
     encoder = new ParquetEncoder(type, workspace);
     stock = FileFormat.fromIdentifier("parquet", new Options()).createWriterFactory(type);
   }

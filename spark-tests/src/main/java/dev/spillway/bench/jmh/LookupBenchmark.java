@@ -1,13 +1,13 @@
 package dev.spillway.bench.jmh;
 
-import dev.spillway.changelog.ChangeTable;
-import dev.spillway.changelog.merge.ChangeReader;
+import dev.spillway.changelog.SourceTable;
+import dev.spillway.changelog.cache.LookupCache;
+import dev.spillway.changelog.cache.TaskScope;
+import dev.spillway.changelog.diff.ChangeReader;
+import dev.spillway.changelog.history.Bound;
 import dev.spillway.changelog.plan.BatchRange;
-import dev.spillway.changelog.plan.Bound;
-import dev.spillway.changelog.plan.ChangeSplit;
 import dev.spillway.changelog.plan.SplitFilter;
-import dev.spillway.changelog.state.LookupCache;
-import dev.spillway.changelog.state.TaskScope;
+import dev.spillway.changelog.split.ChangeSplit;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -59,7 +59,7 @@ public class LookupBenchmark {
   public int keys;
 
   private Path directory;
-  private ChangeTable table;
+  private SourceTable table;
   private ChangeSplit split;
   private final LookupCache warmCache = new LookupCache();
 
@@ -69,7 +69,7 @@ public class LookupBenchmark {
     FileStoreTable paimon = createTable();
     commit(paimon, LongStream.range(0, keys), 0);
     commit(paimon, new SplittableRandom(1).longs(0, keys).distinct().limit(UPDATES), 1);
-    table = ChangeTable.open(paimon, Map.of());
+    table = SourceTable.open(paimon, Map.of());
     split =
         new BatchRange(table, new Bound.Version(2), new Bound.Latest())
             .plan(SplitFilter.ALL)

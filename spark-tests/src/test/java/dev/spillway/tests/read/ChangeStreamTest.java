@@ -4,7 +4,7 @@ import static dev.spillway.tests.read.SqlTable.ON_READ;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.spillway.changelog.state.LookupCache;
+import dev.spillway.changelog.cache.LookupCache;
 import dev.spillway.tests.TestSpark;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,7 +2,7 @@ package dev.spillway.tests.read;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.spillway.spark.read.ChangesTable;
+import dev.spillway.spark.changes.SparkChangeTable;
 import dev.spillway.tests.TestSpark;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -45,7 +45,7 @@ final class Subscriber {
 
   static boolean isSpillway(Dataset<Row> stream) {
     var relation = (StreamingRelationV2) stream.queryExecution().analyzed().collectLeaves().head();
-    return relation.table() instanceof ChangesTable;
+    return relation.table() instanceof SparkChangeTable;
   }
 
   void switchTo(Subscriber other) {

@@ -3,10 +3,10 @@ package dev.spillway.tests.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.spillway.spark.write.ColumnarBatchWrite;
 import dev.spillway.spark.write.CommitProtocol;
+import dev.spillway.spark.write.WriteCommitter;
 import dev.spillway.spark.write.WriteTarget;
-import dev.spillway.spark.write.task.TaskResult;
+import dev.spillway.spark.write.exec.TaskResult;
 import dev.spillway.tests.TestSpark;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -99,7 +99,7 @@ class FailedWriteTest {
     FileStoreTable table = twins.spillwayTable();
     List<Path> before = TableFiles.onDisk(table);
     var write =
-        new ColumnarBatchWrite(
+        new WriteCommitter(
             WriteTarget.append(table.copy(Map.of("full-compaction.delta-commits", "1"))),
             CommitProtocol.STATEMENT,
             messages -> {});

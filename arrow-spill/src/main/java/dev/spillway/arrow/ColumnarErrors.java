@@ -1,0 +1,67 @@
+package dev.spillway.arrow;
+
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every error that the writer's data path shows to a user: the problem, the cause and the remedy.
+ */
+public final class ColumnarErrors {
+  private ColumnarErrors() {}
+
+  public static IllegalArgumentException nullInRequiredColumn(String table, String column) {
+    return new IllegalArgumentException(
+        "Cannot write null to non-null column(%s) of table %s: the input holds a null there. Filter or replace the nulls, or drop the column's NOT NULL constraint."
+            .formatted(column, table));
+  }
+
+  public static IllegalArgumentException nullInRequiredField(String field) {
+    return new IllegalArgumentException(
+        "Cannot write null to %s: it is NOT NULL or a map key, and the input or a merge function gave a null. Filter or replace the nulls, or make the field nullable."
+            .formatted(field));
+  }
+
+  public static IllegalArgumentException badRowKind(
+      String table, String column, @Nullable String value) {
+    return new IllegalArgumentException(
+        "Cannot write to table %s: its rowkind.field, %s, holds %s. Give each row one of +I, -U, +U or -D."
+            .formatted(table, column, value == null ? "null" : "'" + value + "'"));
+  }
+
+  public static IllegalArgumentException unknownSpillCompression(String name) {
+    return new IllegalArgumentException(
+        "Cannot spill: spill-compression is '%s', which is no known codec. Set it to zstd, lz4, lzo or none."
+            .formatted(name));
+  }
+
+  public static IllegalArgumentException badParquetNumber(String key, String value) {
+    return new IllegalArgumentException(
+        "Cannot write Parquet: %s is '%s', which is no usable number. Set it to a positive whole number, without a unit."
+            .formatted(key, value));
+  }
+
+  public static IllegalArgumentException valuesTooLarge(long bytes) {
+    return new IllegalArgumentException(
+        "Cannot hold %d bytes of one column at once: Arrow and Parquet address at most 2 GiB. Split the largest values, or store them as BLOB."
+            .formatted(bytes));
+  }
+
+  public static IOException damagedSpill(String file, String cause) {
+    return new IOException(
+        "Cannot read the spill file %s: %s. Nothing from this attempt is committed. Check the local disk, and run the write again."
+            .formatted(file, cause));
+  }
+
+  public static IOException spillFailed(String file, IOException cause) {
+    return new IOException(
+        "Cannot write the spill file %s: %s. Free space on the local disk, or bound spills with write-buffer-spill.max-disk-size."
+            .formatted(file, cause.getMessage()),
+        cause);
+  }
+
+  public static IllegalStateException writerBroken(String table) {
+    return new IllegalStateException(
+        "Cannot go on writing table %s: an earlier step of this task failed and may have dropped rows. See the earlier error, and run the write again."
+            .formatted(table));
+  }
+}

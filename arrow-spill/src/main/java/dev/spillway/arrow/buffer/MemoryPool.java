@@ -1,9 +1,0 @@
-package dev.spillway.arrow.buffer;
-
-/** The engine's memory manager, as the writer sees it. */
-public interface MemoryPool {
-  /** Returns how many of the bytes are granted. */
-  long acquire(long bytes);
-
-  void release(long bytes);
-}

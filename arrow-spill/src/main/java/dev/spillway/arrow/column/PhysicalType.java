@@ -1,0 +1,79 @@
+package dev.spillway.arrow.column;
+
+import java.util.List;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.paimon.types.ArrayType;
+import org.apache.paimon.types.DataField;
+import org.apache.paimon.types.DataType;
+import org.apache.paimon.types.DataTypeChecks;
+import org.apache.paimon.types.MapType;
+import org.apache.paimon.types.RowType;
+
+/** How a Paimon type is held in a column: as Paimon's Parquet files hold it. */
+public enum PhysicalType {
+  /** Four bytes, 0 or 1. */
+  BOOLEAN,
+  /** Integers to 32 bits, dates, and decimals to precision 9. */
+  INT,
+  /** BIGINT, decimals to precision 18, and timestamps in millis or micros. */
+  LONG,
+  FLOAT,
+  DOUBLE,
+  BYTES,
+  /** Big-endian two's complement, of one length for the precision. */
+  WIDE_DECIMAL,
+  /** Timestamps past precision 6: nanoseconds of the day, then the Julian day. */
+  INT96,
+  ARRAY,
+  MAP,
+  STRUCT;
+
+  public static PhysicalType of(DataType type) {
+    return switch (type.getTypeRoot()) {
+      case BOOLEAN -> BOOLEAN;
+      case TINYINT, SMALLINT, INTEGER, DATE -> INT;
+      case BIGINT -> LONG;
+      case FLOAT -> FLOAT;
+      case DOUBLE -> DOUBLE;
+      case CHAR, VARCHAR, BINARY, VARBINARY -> BYTES;
+      case DECIMAL -> precision(type) <= 9 ? INT : precision(type) <= 18 ? LONG : WIDE_DECIMAL;
+      case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
+          precision(type) <= 6 ? LONG : INT96;
+      case ARRAY -> ARRAY;
+      case MAP -> MAP;
+      case ROW -> STRUCT;
+      default -> throw new IllegalArgumentException("No columnar form for " + type);
+    };
+  }
+
+  /** The types of the column's children. A map has one, the struct of its key and value. */
+  public static List<DataType> childTypes(DataType type) {
+    if (type instanceof ArrayType array) {
+      return List.of(array.getElementType());
+    } else if (type instanceof MapType map) {
+      return List.of(
+          new RowType(
+              false,
+              List.of(
+                  new DataField(0, "key", map.getKeyType().copy(false)),
+                  new DataField(1, "value", map.getValueType()))));
+    }
+    return type instanceof RowType row ? row.getFieldTypes() : List.of();
+  }
+
+  public static Column newColumn(DataType type, BufferAllocator allocator) {
+    List<Column> children =
+        childTypes(type).stream().map(child -> newColumn(child, allocator)).toList();
+    return switch (of(type)) {
+      case BOOLEAN, INT, FLOAT -> new FixedColumn(allocator, Integer.BYTES);
+      case LONG, DOUBLE -> new FixedColumn(allocator, Long.BYTES);
+      case BYTES, WIDE_DECIMAL, INT96 -> new BytesColumn(allocator);
+      case ARRAY, MAP -> new ListColumn(allocator, children.get(0));
+      case STRUCT -> new StructColumn(allocator, children);
+    };
+  }
+
+  public static int precision(DataType type) {
+    return DataTypeChecks.getPrecision(type);
+  }
+}

@@ -1,0 +1,71 @@
+package dev.spillway.arrow.merge;
+
+import dev.spillway.arrow.column.Batch;
+import dev.spillway.arrow.column.BytesColumn;
+import dev.spillway.arrow.column.Column;
+import dev.spillway.arrow.column.FixedColumn;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.types.DataType;
+import org.apache.paimon.types.DataTypes;
+import org.apache.paimon.types.RowType;
+
+/**
+ * The columns of a routed batch: the table's, then the slot. A keyed table adds the row's kind, its
+ * arrival number within the slot, its sort bytes, and how many of those are the key. The rest are
+ * the {@code sequence.field} columns.
+ */
+public record RunLayout(RowType values, boolean keyed) {
+  public static RunLayout of(FileStoreTable table) {
+    return new RunLayout(table.rowType(), !table.primaryKeys().isEmpty());
+  }
+
+  public Batch newBatch(BufferAllocator allocator) {
+    List<DataType> types = new ArrayList<>(values.getFieldTypes());
+    types.add(DataTypes.INT());
+    if (keyed) {
+      types.addAll(
+          List.of(DataTypes.INT(), DataTypes.BIGINT(), DataTypes.BYTES(), DataTypes.INT()));
+    }
+    return Batch.of(types, allocator);
+  }
+
+  /** A view of the table's columns alone. */
+  public Batch valuesOf(Batch batch) {
+    return new Batch(batch.columns().subList(0, values.getFieldCount()));
+  }
+
+  public FixedColumn slots(Batch batch) {
+    return (FixedColumn) extra(batch, 0);
+  }
+
+  public FixedColumn kinds(Batch batch) {
+    return (FixedColumn) extra(batch, 1);
+  }
+
+  public FixedColumn arrivals(Batch batch) {
+    return (FixedColumn) extra(batch, 2);
+  }
+
+  public BytesColumn sortBytes(Batch batch) {
+    return (BytesColumn) extra(batch, 3);
+  }
+
+  public FixedColumn keyLengths(Batch batch) {
+    return (FixedColumn) extra(batch, 4);
+  }
+
+  /** Orders two rows by slot, key and sequence fields. */
+  public int compare(Batch left, int leftRow, Batch right, int rightRow) {
+    int bySlot = Integer.compare(slots(left).intAt(leftRow), slots(right).intAt(rightRow));
+    return bySlot != 0 || !keyed
+        ? bySlot
+        : sortBytes(left).compare(leftRow, sortBytes(right), rightRow, Integer.MAX_VALUE);
+  }
+
+  private Column extra(Batch batch, int index) {
+    return batch.column(values.getFieldCount() + index);
+  }
+}

@@ -1,0 +1,54 @@
+package dev.spillway.arrow.parquet;
+
+import dev.spillway.arrow.bytes.GrowableBytes;
+import java.util.HashSet;
+import java.util.Set;
+import org.apache.paimon.shade.org.apache.parquet.column.ColumnDescriptor;
+import org.apache.paimon.shade.org.apache.parquet.compression.CompressionCodecFactory.BytesInputCompressor;
+
+/** What all the encoders of one task share: scratch arrays, and one compression context. */
+public final class EncoderScratch implements AutoCloseable {
+  private final ParquetSettings settings;
+  private final BytesInputCompressor compressor;
+  private long[] longs = new long[0];
+  private int[] ints = new int[0];
+
+  final GrowableBytes values = new GrowableBytes();
+  final GrowableBytes page = new GrowableBytes();
+  final Shredder shredder = new Shredder();
+
+  /** The columns whose last full attempt at a dictionary did not pay. */
+  final Set<ColumnDescriptor> mostlyDistinct = new HashSet<>();
+
+  public EncoderScratch(ParquetSettings settings) {
+    this.settings = settings;
+    this.compressor = PageCompressor.of(settings);
+  }
+
+  ParquetSettings settings() {
+    return settings;
+  }
+
+  BytesInputCompressor compressor() {
+    return compressor;
+  }
+
+  long[] longs(int length) {
+    if (longs.length < length) {
+      longs = new long[length + length / 2];
+    }
+    return longs;
+  }
+
+  int[] ints(int length) {
+    if (ints.length < length) {
+      ints = new int[length + length / 2];
+    }
+    return ints;
+  }
+
+  @Override
+  public void close() {
+    compressor.release();
+  }
+}

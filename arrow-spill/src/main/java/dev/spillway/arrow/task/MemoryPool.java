@@ -1,0 +1,9 @@
+package dev.spillway.arrow.task;
+
+/** The engine's memory manager, as the writer sees it. */
+public interface MemoryPool {
+  /** Returns how many of the bytes are granted. */
+  long acquire(long bytes);
+
+  void release(long bytes);
+}

@@ -1,0 +1,2 @@
+/** An executor's cache of indexed copies, and the choice between a scan and a copy. */
+package dev.spillway.changelog.cache;

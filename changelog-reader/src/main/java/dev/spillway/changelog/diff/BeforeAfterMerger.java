@@ -1,0 +1,134 @@
+package dev.spillway.changelog.diff;
+
+import dev.spillway.changelog.SourceTable;
+import dev.spillway.changelog.records.SortedRun;
+import dev.spillway.changelog.records.SortedRun.Side;
+import java.util.Comparator;
+import java.util.List;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.CoreOptions.MergeEngine;
+import org.apache.paimon.KeyValue;
+import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.mergetree.compact.MergeFunction;
+import org.apache.paimon.mergetree.compact.MergeFunctionFactory;
+import org.apache.paimon.table.PrimaryKeyTableUtils;
+import org.apache.paimon.types.RowType;
+import org.apache.paimon.utils.UserDefinedSeqComparator;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Merges one key's records before and after a commit, as a batch read of either side would. */
+final class BeforeAfterMerger {
+  private static final Logger LOG = LoggerFactory.getLogger(BeforeAfterMerger.class);
+  private static final Comparator<DataFileMeta> TIE_BREAK =
+      Comparator.comparing(DataFileMeta::creationTime).thenComparing(DataFileMeta::fileName);
+
+  private final String tableName;
+  // A merge function reuses its result, and both results are needed at once.
+  private final MergeFunction<KeyValue> beforeFunction;
+  private final MergeFunction<KeyValue> afterFunction;
+  private final @Nullable UserDefinedSeqComparator sequenceFields;
+  private final RowEquality equality;
+  private final boolean newestWins;
+  private final Comparator<SortedRun> mergeOrder = this::compare;
+  private boolean warnedOfTie;
+
+  BeforeAfterMerger(SourceTable table) {
+    RowType rowType = table.schema().logicalRowType();
+    CoreOptions options = table.store().options();
+    MergeFunctionFactory<KeyValue> functions =
+        PrimaryKeyTableUtils.createMergeFunctionFactory(table.schema());
+    this.tableName = table.name();
+    this.beforeFunction = functions.create();
+    this.afterFunction = functions.create();
+    this.sequenceFields = UserDefinedSeqComparator.create(rowType, options);
+    this.equality = new RowEquality(rowType);
+    this.newestWins = options.mergeEngine() == MergeEngine.DEDUPLICATE && sequenceFields == null;
+  }
+
+  /** Whether records with a lower sequence number than this one can be left out of the merge. */
+  boolean hidesOlder(KeyValue record) {
+    // A retraction may be ignored, by 'ignore-delete'.
+    return newestWins && record.isAdd();
+  }
+
+  /** Puts the runs that stand on one key into the order in which their records merge. */
+  void sort(List<SortedRun> runs) {
+    if (runs.size() > 1) {
+      runs.sort(mergeOrder);
+    }
+  }
+
+  /** The visible row on one side, or null. It is valid until the next merge of that side. */
+  @Nullable InternalRow merge(List<SortedRun> sorted, Side side, boolean levelsHoldTotals) {
+    int count = 0;
+    int topLevel = Integer.MAX_VALUE;
+    KeyValue result = null;
+    for (int i = 0; i < sorted.size(); i++) {
+      SortedRun run = sorted.get(i);
+      if (isLive(run, side)) {
+        count++;
+        result = run.record();
+        topLevel = result.level() > 0 ? Math.min(topLevel, result.level()) : topLevel;
+      }
+    }
+    // Paimon shows a key's only record as it is, which is not always what the function would give.
+    if (count > 1) {
+      result = fold(sorted, side, levelsHoldTotals ? topLevel : Integer.MAX_VALUE);
+    }
+    return result != null && result.isAdd() ? result.value() : null;
+  }
+
+  boolean same(InternalRow before, InternalRow after) {
+    return equality.same(before, after);
+  }
+
+  private @Nullable KeyValue fold(List<SortedRun> sorted, Side side, int deepestLevel) {
+    MergeFunction<KeyValue> function = side == Side.BEFORE ? beforeFunction : afterFunction;
+    function.reset();
+    for (int i = 0; i < sorted.size(); i++) {
+      SortedRun run = sorted.get(i);
+      if (isLive(run, side) && run.record().level() <= deepestLevel) {
+        function.add(run.record());
+      }
+    }
+    return function.getResult();
+  }
+
+  private static boolean isLive(SortedRun run, Side side) {
+    return run.side() == side || run.side() == Side.BOTH;
+  }
+
+  private int compare(SortedRun firstRun, SortedRun secondRun) {
+    KeyValue first = firstRun.record();
+    KeyValue second = secondRun.record();
+    int order = sequenceFields == null ? 0 : sequenceFields.compare(first.value(), second.value());
+    if (order == 0) {
+      order = Long.compare(first.sequenceNumber(), second.sequenceNumber());
+    }
+    if (order == 0) {
+      order = Boolean.compare(first.isAdd(), second.isAdd());
+    }
+    if (order != 0) {
+      return order;
+    }
+    warnOfTie(firstRun, secondRun);
+    return TIE_BREAK.compare(firstRun.file(), secondRun.file());
+  }
+
+  private void warnOfTie(SortedRun first, SortedRun second) {
+    boolean liveTogether = first.side() == Side.BOTH || isLive(second, first.side());
+    if (!warnedOfTie && liveTogether && !same(first.record().value(), second.record().value())) {
+      warnedOfTie = true;
+      LOG.warn(
+          "In {}, files {} and {} hold one key with the same sequence number, so Paimon leaves the"
+              + " row undefined. The later file is taken as newer. Set 'sequence.field' or"
+              + " 'sequence.snapshot-ordering' on tables with concurrent writers.",
+          tableName,
+          first.file().fileName(),
+          second.file().fileName());
+    }
+  }
+}

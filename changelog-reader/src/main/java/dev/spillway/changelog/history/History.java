@@ -1,0 +1,172 @@
+package dev.spillway.changelog.history;
+
+import dev.spillway.changelog.ChangeErrors;
+import dev.spillway.changelog.ChangeReadException;
+import dev.spillway.changelog.SourceTable;
+import java.io.FileNotFoundException;
+import java.time.Instant;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.function.LongPredicate;
+import org.apache.paimon.Snapshot;
+import org.apache.paimon.utils.SnapshotManager;
+import org.jspecify.annotations.Nullable;
+
+/** A table's snapshots, read past every cache, since a rollback reuses their ids. */
+public final class History {
+  private final SourceTable table;
+  private final SnapshotManager snapshots;
+
+  public History(SourceTable table) {
+    this.table = table;
+    this.snapshots = table.paimon().snapshotManager();
+  }
+
+  static String identity(Snapshot snapshot) {
+    return snapshot.uuid() != null ? snapshot.uuid() : snapshot.deltaManifestList();
+  }
+
+  /** The newest snapshot's id, or 0 if there is none. */
+  public long latest() {
+    return Objects.requireNonNullElse(snapshots.latestSnapshotId(), 0L);
+  }
+
+  /** The oldest snapshot's id, or 0 if there is none. */
+  public long earliest() {
+    return Objects.requireNonNullElse(snapshots.earliestSnapshotId(), 0L);
+  }
+
+  public @Nullable Snapshot find(long id) {
+    if (id < Snapshot.FIRST_SNAPSHOT_ID) {
+      return null;
+    }
+    try {
+      return SnapshotManager.tryFromPath(snapshots.fileIO(), snapshots.snapshotPath(id));
+    } catch (FileNotFoundException e) {
+      return null;
+    }
+  }
+
+  /** A snapshot that is known to have existed. */
+  public Snapshot require(long id) {
+    Snapshot snapshot = find(id);
+    if (snapshot == null) {
+      throw gone(id);
+    }
+    return snapshot;
+  }
+
+  /** The position of a consumer that has yet to read snapshot {@code id}, at most latest + 1. */
+  public Position before(long id) {
+    Snapshot previous = find(id - 1);
+    if (previous != null) {
+      return at(previous);
+    }
+    if (latest() > 0) {
+      require(id);
+    }
+    return Position.unverified(id - 1, table.schema().id());
+  }
+
+  public Position at(Snapshot snapshot) {
+    return Position.at(snapshot, table.schema().id());
+  }
+
+  /** Fails unless the table's history still continues from this position. */
+  public void verify(Position position) {
+    if (position.snapshot() == 0) {
+      return;
+    }
+    Snapshot snapshot = find(position.snapshot());
+    if (snapshot != null) {
+      if (!position.identity().isEmpty() && !position.identity().equals(identity(snapshot))) {
+        throw ChangeErrors.rolledBack(table.name(), position.snapshot());
+      }
+    } else if (position.loading() || position.snapshot() > latest()) {
+      throw gone(position.snapshot());
+    } else if (!follows(require(position.snapshot() + 1), position.records())) {
+      // The snapshot has expired, but its successor shows that it was not the one that was read.
+      throw ChangeErrors.rolledBack(table.name(), position.snapshot());
+    }
+  }
+
+  /** Whether the snapshot's delta applies to a table of this many records. */
+  public static boolean follows(Snapshot snapshot, long records) {
+    return records < 0 || records + snapshot.deltaRecordCount() == snapshot.totalRecordCount();
+  }
+
+  /** The first snapshot committed at or after this time, or latest + 1. */
+  public long firstAtOrAfter(Instant time) {
+    long first = firstWhere(id -> !timeOf(id).isBefore(time));
+    // Expired commits may lie between the time and the oldest snapshot, unless the two coincide.
+    if (first > Snapshot.FIRST_SNAPSHOT_ID && first == earliest() && !timeOf(first).equals(time)) {
+      throw badRange("commits made since " + time + " may have expired");
+    }
+    return first;
+  }
+
+  /** The last snapshot committed at or before this time. */
+  public long lastAtOrBefore(Instant time) {
+    long last = firstWhere(id -> timeOf(id).isAfter(time)) - 1;
+    if (last < Math.max(earliest(), Snapshot.FIRST_SNAPSHOT_ID)) {
+      throw badRange("no snapshot is as old as " + time);
+    }
+    return last;
+  }
+
+  /** The last snapshot committed under this schema, unless there was none or it has expired. */
+  public @Nullable Snapshot lastUnder(long schemaId) {
+    Snapshot last = find(firstWhere(id -> isAfterSchema(find(id), schemaId)) - 1);
+    return last != null && last.schemaId() == schemaId ? last : null;
+  }
+
+  public ChangeReadException badRange(String cause) {
+    return ChangeErrors.badRange(table.name(), cause, available());
+  }
+
+  /** The error for a snapshot that once existed. */
+  public ChangeReadException gone(long id) {
+    long latest = latest();
+    return id > latest
+        ? ChangeErrors.rolledBack(table.name(), id)
+        : ChangeErrors.expired(table.name(), id, latest, available());
+  }
+
+  private static boolean isAfterSchema(@Nullable Snapshot snapshot, long schemaId) {
+    return snapshot != null && snapshot.schemaId() > schemaId;
+  }
+
+  /** The first id that passes a test which all later ones pass too, or latest + 1. */
+  private long firstWhere(LongPredicate test) {
+    long low = Math.max(earliest(), Snapshot.FIRST_SNAPSHOT_ID);
+    long high = latest() + 1;
+    while (low < high) {
+      long middle = (low + high) >>> 1;
+      if (test.test(middle)) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    return low;
+  }
+
+  private Instant timeOf(long id) {
+    return Instant.ofEpochMilli(require(id).timeMillis());
+  }
+
+  private String available() {
+    Snapshot first = find(earliest());
+    Snapshot last = find(latest());
+    if (first == null || last == null) {
+      return "no versions";
+    }
+    return String.format(
+        Locale.ROOT,
+        "versions %d to %d, committed from %s to %s",
+        first.id(),
+        last.id(),
+        Instant.ofEpochMilli(first.timeMillis()),
+        Instant.ofEpochMilli(last.timeMillis()));
+  }
+}

@@ -1,0 +1,2 @@
+/** A table's snapshots, and places among them. */
+package dev.spillway.changelog.history;

@@ -1,0 +1,130 @@
+package dev.spillway.changelog.index;
+
+import dev.spillway.changelog.records.RecordCursor;
+import dev.spillway.changelog.records.RowLayout;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Comparator;
+import net.jpountz.lz4.LZ4Factory;
+import net.jpountz.lz4.LZ4SafeDecompressor;
+import org.apache.paimon.KeyValue;
+import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.memory.MemorySegment;
+import org.apache.paimon.utils.ProjectedRow;
+import org.jspecify.annotations.Nullable;
+
+/** Reads an {@link IndexedFile}. Finding a key is a binary search over blocks, then within one. */
+public final class IndexedCursor implements RecordCursor {
+  private static final LZ4SafeDecompressor LZ4 = LZ4Factory.fastestInstance().safeDecompressor();
+
+  private final IndexedFile file;
+  private final BlockStore.Reader blocks;
+  private final Comparator<InternalRow> keyOrder;
+  private final int sequenceColumn;
+  private final int level;
+  private final BinaryRow row;
+  private final ProjectedRow rowKey;
+  private final BinaryRow blockKey;
+  private final KeyValue record = new KeyValue();
+  private MemorySegment[] raw = {MemorySegment.wrap(new byte[0])};
+  private int block = -1;
+  private int offsetsStart;
+  private int rowCount;
+  private int nextRow;
+
+  public IndexedCursor(IndexedFile file, BlockStore.Reader blocks, RowLayout layout, int level) {
+    this.file = file;
+    this.blocks = blocks;
+    this.keyOrder = layout.keyOrder();
+    this.sequenceColumn = layout.rowType().getFieldCount();
+    this.level = level;
+    this.row = new BinaryRow(sequenceColumn + 1);
+    this.rowKey = ProjectedRow.from(layout.keyProjection()).replaceRow(row);
+    this.blockKey = new BinaryRow(layout.keyColumns().size() + 1);
+  }
+
+  @Override
+  public @Nullable KeyValue next() throws IOException {
+    if (nextRow == rowCount) {
+      if (block + 1 == file.blockCount()) {
+        return null;
+      }
+      load(block + 1);
+    }
+    pointTo(nextRow++);
+    return current();
+  }
+
+  @Override
+  public @Nullable KeyValue find(InternalRow key) throws IOException {
+    int target = lastBlockNotAfter(key);
+    if (target != block) {
+      load(target);
+    }
+    int high = rowCount;
+    while (nextRow < high) {
+      int middle = (nextRow + high) >>> 1;
+      pointTo(middle);
+      int order = keyOrder.compare(rowKey, key);
+      if (order > 0) {
+        high = middle;
+      } else {
+        nextRow = middle + 1;
+        if (order == 0) {
+          return current();
+        }
+      }
+    }
+    return null;
+  }
+
+  @Override
+  public void close() throws IOException {
+    blocks.close();
+  }
+
+  private int lastBlockNotAfter(InternalRow key) {
+    int low = block;
+    int high = file.blockCount();
+    // Neighbouring keys usually share a block, so the next block is tried first.
+    for (int probe = low + 1; low + 1 < high; probe = (low + high) >>> 1) {
+      if (keyOrder.compare(file.firstKey(probe, blockKey), key) <= 0) {
+        low = probe;
+      } else {
+        high = probe;
+      }
+    }
+    return low;
+  }
+
+  @SuppressWarnings("ByteBufferBackingArray") // A store promises an array that starts at 0.
+  private void load(int target) throws IOException {
+    ByteBuffer stored = blocks.read(target);
+    if (stored.getInt(0) != IndexedFile.checksum(stored.array(), stored.limit())) {
+      throw new IOException("A cached block fails its checksum. The next attempt rebuilds it.");
+    }
+    int length = stored.getInt(Integer.BYTES);
+    if (raw[0].size() < length) {
+      raw = new MemorySegment[] {MemorySegment.wrap(new byte[length + length / 8])};
+    }
+    int header = IndexedFile.HEADER_BYTES;
+    LZ4.decompress(stored.array(), header, stored.limit() - header, raw[0].getArray(), 0, length);
+    block = target;
+    rowCount = raw[0].getInt(length - Integer.BYTES);
+    offsetsStart = length - (rowCount + 2) * Integer.BYTES;
+    nextRow = 0;
+  }
+
+  private void pointTo(int index) {
+    int entry = offsetsStart + index * Integer.BYTES;
+    int start = raw[0].getInt(entry);
+    row.pointTo(raw, start, raw[0].getInt(entry + Integer.BYTES) - start);
+  }
+
+  private KeyValue current() {
+    return record
+        .replace(rowKey, row.getLong(sequenceColumn), row.getRowKind(), row)
+        .setLevel(level);
+  }
+}

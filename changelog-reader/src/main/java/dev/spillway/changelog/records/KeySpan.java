@@ -1,0 +1,20 @@
+package dev.spillway.changelog.records;
+
+import dev.spillway.changelog.split.BucketFile;
+import java.util.Comparator;
+import java.util.List;
+import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.io.DataFileMeta;
+
+/** The keys that one commit may look up: at most {@code rows} of them, within a closed range. */
+public record KeySpan(BinaryRow min, BinaryRow max, long rows) {
+  /** The span of a non-empty list of files. */
+  public static KeySpan of(List<BucketFile> files, Comparator<InternalRow> keyOrder) {
+    List<DataFileMeta> metas = files.stream().map(BucketFile::meta).toList();
+    return new KeySpan(
+        metas.stream().map(DataFileMeta::minKey).min(keyOrder).orElseThrow(),
+        metas.stream().map(DataFileMeta::maxKey).max(keyOrder).orElseThrow(),
+        metas.stream().mapToLong(DataFileMeta::rowCount).sum());
+  }
+}

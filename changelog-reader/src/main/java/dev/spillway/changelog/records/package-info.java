@@ -1,0 +1,2 @@
+/** Cursors over a table's data files. */
+package dev.spillway.changelog.records;

@@ -1,0 +1,26 @@
+package dev.spillway.changelog.split;
+
+import java.io.Serializable;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * One task's work: every step of one bucket in a range of snapshots, in commit order. Where the
+ * range moves keys between a partition's buckets, the split is that whole partition.
+ *
+ * @param liveFiles the sorted name hashes of the files left at the end, which are worth caching
+ */
+@SuppressWarnings("ArrayRecordComponent") // Splits are never compared.
+public record ChangeSplit(BucketId bucket, List<CommitFiles> steps, int[] liveFiles)
+    implements Serializable {
+
+  /** The same work, where no later split will follow. */
+  public ChangeSplit asLast() {
+    return new ChangeSplit(bucket, steps, new int[0]);
+  }
+
+  /** Whether the file may be live after the last step. A wrong yes only delays an eviction. */
+  public boolean leavesLive(String fileName) {
+    return Arrays.binarySearch(liveFiles, fileName.hashCode()) >= 0;
+  }
+}

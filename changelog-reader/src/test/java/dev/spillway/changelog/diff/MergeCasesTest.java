@@ -1,0 +1,347 @@
+package dev.spillway.changelog.diff;
+
+import static dev.spillway.changelog.TestTable.delete;
+import static dev.spillway.changelog.TestTable.put;
+import static dev.spillway.changelog.TestTable.row;
+import static org.apache.paimon.types.RowKind.DELETE;
+import static org.apache.paimon.types.RowKind.INSERT;
+import static org.apache.paimon.types.RowKind.UPDATE_BEFORE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.spillway.changelog.Change;
+import dev.spillway.changelog.TestStream;
+import dev.spillway.changelog.TestTable;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.data.GenericRow;
+import org.apache.paimon.schema.SchemaChange;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.BatchTableCommit;
+import org.apache.paimon.table.sink.BatchTableWrite;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.types.DataTypes;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What each kind of record and commit means for the rows that a reader sees. */
+class MergeCasesTest {
+  private static final String SUM = "merge-engine=aggregation fields.v.aggregate-function=sum ";
+  private static final String EXPIRY = "record-level.expire-time=1d record-level.time-field=ts";
+
+  @TempDir Path directory;
+  private TestTable table;
+  private TestStream stream;
+
+  private void create(String options) throws Exception {
+    table = new TestTable(directory, options);
+    stream = new TestStream(table, "");
+  }
+
+  private List<String> commit(GenericRow... rows) throws Exception {
+    table.write(rows);
+    return stream.brief();
+  }
+
+  @Test
+  void aKeyCanComeBackAfterADelete() throws Exception {
+    create("");
+    table.write(put(1, 1));
+    table.write(delete(1));
+    table.write(put(1, 1));
+    assertThat(stream.brief()).containsExactly("+I(1,1)", "-D(1,1)", "+I(1,1)");
+  }
+
+  @Test
+  void writesThatChangeNothingEmitNothing() throws Exception {
+    create("");
+    assertThat(commit(put(1, 1))).containsExactly("+I(1,1)");
+    assertThat(commit(put(1, 1))).isEmpty();
+    assertThat(commit(delete(2))).isEmpty();
+    assertThat(commit(put(3, 3), delete(3))).isEmpty();
+  }
+
+  @Test
+  void anEmptyFirstSnapshotIsPassed() throws Exception {
+    table = new TestTable(directory, "");
+    table.overwrite(Map.of(), List.of(), 0);
+    assertThat(table.latest()).isEqualTo(1);
+    stream = new TestStream(table, "");
+    assertThat(stream.brief()).isEmpty();
+    assertThat(commit(put(1, 1))).containsExactly("+I(1,1)");
+  }
+
+  @Test
+  void aLateRowLosesUntilCompactionDropsTheTombstoneThatHidesIt() throws Exception {
+    create("sequence.field=ts write-only=true");
+    assertThat(commit(row(INSERT, 0, 1, 8L, null, 8))).containsExactly("+I(1,8)");
+    assertThat(commit(row(INSERT, 0, 1, 6L, null, 6))).isEmpty();
+    assertThat(commit(row(DELETE, 0, 1, null, null, 10))).containsExactly("-D(1,8)");
+
+    List<CommitMessage> compaction = table.prepareCompaction(true, "");
+    assertThat(commit(row(INSERT, 0, 1, 5L, null, 5))).isEmpty();
+    table.commit(compaction);
+    assertThat(stream.brief()).containsExactly("+I(1,5)");
+  }
+
+  @Test
+  void retractionsAreAggregated() throws Exception {
+    create(SUM);
+    commit(put(1, 10));
+    assertThat(commit(row(UPDATE_BEFORE, 0, 1, 3L, null, 0), row(DELETE, 0, 1, 2L, null, 0)))
+        .containsExactly("-U(1,10)", "+U(1,5)");
+  }
+
+  @Test
+  void aPartialUpdateGivesWholeRows() throws Exception {
+    create("merge-engine=partial-update");
+    commit(row(INSERT, 0, 1, 1L, "old", 0));
+    table.write(row(INSERT, 0, 1, null, "new", 0));
+    assertThat(stream.drain())
+        .extracting(Change::row)
+        .containsExactly("0,1,1,old,0", "0,1,1,new,0");
+  }
+
+  @Test
+  void aColumnMayHoldTheRowKind() throws Exception {
+    create("rowkind.field=s");
+    assertThat(commit(row(INSERT, 0, 1, 1L, "+I", 0))).containsExactly("+I(1,1)");
+    assertThat(commit(row(INSERT, 0, 1, 9L, "-D", 0))).containsExactly("-D(1,1)");
+  }
+
+  @Test
+  void overlappingFilesOfOneCommitGiveOneChangePerKey() throws Exception {
+    create("write-only=true write-buffer-size=256kb write-buffer-spillable=false");
+    List<GenericRow> rows = IntStream.range(0, 20_000).mapToObj(i -> put(i % 100, i)).toList();
+    table.commit(table.prepare(table.paimon(), rows, 0));
+
+    assertThat(table.paimon().store().newScan().plan().files()).hasSizeGreaterThan(2);
+    assertThat(stream.drain())
+        .containsExactlyInAnyOrderElementsOf(Change.between(1, Map.of(), table.rowsAt(1)));
+  }
+
+  @Test
+  void recordLevelExpiryIsADelete() throws Exception {
+    create(EXPIRY);
+    writeAnOldAndANewRow();
+    table.compact();
+    assertThat(stream.brief()).containsExactly("-D(1,1)");
+  }
+
+  @Test
+  void expiryThatOnlyTheCompactionJobKnowsNeedsEveryCompactionDiffed() throws Exception {
+    create("");
+    writeAnOldAndANewRow();
+    TestStream thorough =
+        new TestStream(table, "scan.mode=latest Changelog-On-Read.diff-compactions=ALWAYS");
+    table.commit(table.prepareCompaction(true, EXPIRY));
+
+    assertThat(thorough.brief()).containsExactly("-D(1,1)");
+    assertThat(stream.brief()).isEmpty();
+    assertThat(stream.metrics).as("a compaction that looks neutral runs no task").isEmpty();
+  }
+
+  @Test
+  void aSequenceTieStaysConsistentAndEndsAsCompactionDecides() throws Exception {
+    create("write-only=true");
+    List<List<CommitMessage>> writers = new ArrayList<>();
+    for (int writer = 0; writer < 4; writer++) {
+      writers.add(table.prepare(table.paimon(), List.of(put(1, writer), put(2, -writer)), 0));
+    }
+    for (List<CommitMessage> writer : writers) {
+      table.commit(writer);
+    }
+    table.compact();
+
+    Map<String, String> replica = new HashMap<>();
+    for (Change change : stream.drain()) {
+      if (change.kind().isAdd()) {
+        assertThat(replica.put(change.key(), change.row())).isNull();
+      } else {
+        assertThat(replica.remove(change.key())).isEqualTo(change.row());
+      }
+    }
+    assertThat(replica).hasSize(2).isEqualTo(table.rowsAt(table.latest()));
+  }
+
+  @Test
+  void aRescaleEmitsOnlyRealChanges() throws Exception {
+    create("bucket=2");
+    commit(put(1, 1), put(2, 2), put(3, 3), put(4, 4), put(5, 5));
+    table.alter(SchemaChange.setOption("bucket", "5"));
+    table.overwrite(Map.of(), List.of(put(1, 1), put(2, 2), put(3, 3), put(4, 40)), 0);
+    assertThat(stream.brief()).containsExactly("-U(4,4)", "+U(4,40)", "-D(5,5)");
+  }
+
+  @Test
+  void aKeyThatReturnsToAnotherDynamicBucketStaysInOrder() throws Exception {
+    create("bucket=-1");
+    table.write(put(1, 1));
+    table.write(delete(1));
+    table.compact();
+    table.overwrite(Map.of(), List.of(put(1, 2)), 1);
+    assertThat(stream.brief()).containsExactly("+I(1,1)", "-D(1,1)", "+I(1,2)");
+  }
+
+  @Test
+  void anExpiredPartitionIsDeleted() throws Exception {
+    create("");
+    commit(row(INSERT, 20000101, 1, 1L, null, 0), row(INSERT, 29990101, 2, 2L, null, 0));
+    FileStoreTable expiring =
+        table
+            .paimon()
+            .copy(
+                TestTable.parse(
+                    "partition.expiration-time=1d partition.expiration-check-interval=0s"
+                        + " partition.timestamp-formatter=yyyyMMdd"));
+    expiring.store().newPartitionExpire("expiry", expiring).expire(Long.MAX_VALUE);
+    assertThat(stream.brief()).containsExactly("-D(1,1)");
+  }
+
+  @Test
+  void aBranchHasItsOwnChanges() throws Exception {
+    create("");
+    commit(put(1, 1));
+    table.paimon().createTag("fork");
+    table.paimon().createBranch("side", "fork");
+    TestStream branch = new TestStream(table, "branch=side scan.mode=latest");
+    FileStoreTable side = table.paimon().switchToBranch("side");
+    try (BatchTableCommit commit = side.newBatchWriteBuilder().newCommit()) {
+      commit.commit(table.prepare(side, List.of(put(1, 2)), 0));
+    }
+
+    assertThat(commit(put(1, 3))).containsExactly("-U(1,1)", "+U(1,3)");
+    assertThat(branch.brief()).containsExactly("-U(1,1)", "+U(1,2)");
+  }
+
+  @Test
+  void aKeyMayBeNull() throws Exception {
+    create("primary-key.nullable=true");
+    commit(GenericRow.of(0, null, 1L, null, 0L), put(1, 1));
+    assertThat(commit(GenericRow.of(0, null, 2L, null, 0L)))
+        .containsExactly("-U(null,1)", "+U(null,2)");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "ignore-delete, true",
+    "sequence.field, ts",
+    "fields.v.aggregate-function, max",
+    "fields.v.ignore-retract, true"
+  })
+  void aChangedMergeOptionStopsARunningAndARestartedStream(String option, String value)
+      throws Exception {
+    create(SUM);
+    commit(put(1, 1));
+    table.alter(SchemaChange.setOption(option, value));
+
+    assertThatThrownBy(stream::drain).hasMessageContaining("merge option '" + option + "'");
+    stream.restart("");
+    assertThatThrownBy(stream::drain).hasMessageContaining("merge option '" + option + "'");
+    assertThatThrownBy(() -> TestStream.batch(table, "startingVersion=1"))
+        .hasMessageContaining("merge option '" + option + "'");
+    assertThat(new TestStream(table, "").brief()).containsExactly("+I(1,1)");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "sequence.field=v",
+        "merge-engine=aggregation fields.v.aggregate-function=max",
+        "merge-engine=partial-update fields.v.sequence-group=s"
+      })
+  void aComparedColumnThatBecomesTextStopsARestartedStream(String options) throws Exception {
+    create(options);
+    commit(put(1, 10));
+    commit(put(1, 9));
+    table.alter(SchemaChange.updateColumnType("v", DataTypes.DECIMAL(30, 0)));
+    stream.restart("");
+    assertThat(stream.drain()).isEmpty();
+
+    table.alter(SchemaChange.updateColumnType("v", DataTypes.STRING()));
+    stream.restart("");
+    assertThatThrownBy(stream::drain).hasMessageContaining("column 'v' decides how rows merge");
+  }
+
+  @Test
+  void renamedAndNewColumnsKeepTheirMergeOptions() throws Exception {
+    create(SUM);
+    commit(put(1, 1));
+    table.alter(SchemaChange.renameColumn("v", "total"));
+    table.alter(
+        SchemaChange.addColumn("most", DataTypes.INT()),
+        SchemaChange.setOption("fields.most.aggregate-function", "max"));
+    assertThat(commit(GenericRow.of(0, 1, 2L, null, 0L, 7))).containsExactly("-U(1,1)", "+U(1,3)");
+
+    stream.restart("");
+    table.write(GenericRow.of(0, 1, 0L, null, 0L, 9));
+    assertThat(stream.drain())
+        .extracting(Change::row)
+        .containsExactly("0,1,3,null,0,7", "0,1,3,null,0,9");
+  }
+
+  @Test
+  void aCompactionJobWithAStaleSchemaIsDiffed() throws Exception {
+    create("");
+    FileStoreTable stale = table.paimon();
+    table.write(put(1, 1));
+    table.alter(SchemaChange.addColumn("extra", DataTypes.INT()));
+    table.write(GenericRow.of(0, 1, 1L, null, 0L, 7));
+    stream = new TestStream(table, "scan.mode=latest");
+    try (BatchTableWrite write = stale.newBatchWriteBuilder().newWrite()) {
+      write.compact(BinaryRow.singleColumn(0), 0, true);
+      table.commit(write.prepareCommit());
+    }
+    assertThat(stream.drain())
+        .isNotEmpty()
+        .isEqualTo(Change.between(3, table.rowsAt(2), table.rowsAt(3)));
+  }
+
+  @Test
+  void aDroppedColumnAsksForARestart() throws Exception {
+    create("");
+    commit(put(1, 1));
+    table.alter(SchemaChange.dropColumn("s"));
+    assertThatThrownBy(stream::drain).hasMessageContaining("column 's' was dropped");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void anAggregationLeavesLookupOnlyFullyCompacted(boolean compacted) throws Exception {
+    create(SUM + "changelog-producer=lookup");
+    // Large enough that the next commit is not merged into it.
+    table.commit(
+        table.prepare(
+            table.paimon(),
+            IntStream.range(0, 20_000).mapToObj(k -> put(k, 31L * k * k)).toList(),
+            0));
+    stream = new TestStream(table, "scan.mode=latest");
+    assertThat(commit(put(1, 1))).containsExactly("-U(1,31)", "+U(1,32)");
+    if (compacted) {
+      table.compact();
+    }
+    table.alter(SchemaChange.setOption("changelog-producer", "none"));
+    table.write(put(1, 1));
+
+    if (compacted) {
+      assertThat(stream.brief()).containsExactly("-U(1,32)", "+U(1,33)");
+    } else {
+      assertThatThrownBy(stream::drain).hasMessageContaining("Compact the table fully");
+    }
+  }
+
+  private void writeAnOldAndANewRow() throws Exception {
+    long now = Instant.now().getEpochSecond();
+    assertThat(commit(row(INSERT, 0, 1, 1L, null, 1), row(INSERT, 0, 2, 2L, null, now))).hasSize(2);
+    assertThat(commit(row(INSERT, 0, 2, 3L, null, now))).hasSize(2);
+  }
+}

@@ -1,0 +1,79 @@
+package dev.spillway.spark.changes;
+
+import dev.spillway.changelog.records.ReadMetrics;
+import org.apache.spark.sql.connector.metric.CustomMetric;
+import org.apache.spark.sql.connector.metric.CustomSumMetric;
+import org.apache.spark.sql.connector.metric.CustomTaskMetric;
+
+/** The scan's metrics in the Spark UI, which makes each one by reflection from its class name. */
+public final class ChangeMetrics {
+  private static final String HITS = "lookupCacheHits";
+  private static final String MISSES = "lookupCacheMisses";
+  private static final String EVICTIONS = "lookupCacheEvictions";
+  private static final String HISTORICAL_BYTES = "historicalBytesRead";
+
+  private ChangeMetrics() {}
+
+  static CustomMetric[] supported() {
+    return new CustomMetric[] {new Hits(), new Misses(), new Evictions(), new HistoricalBytes()};
+  }
+
+  static CustomTaskMetric[] values(ReadMetrics metrics) {
+    return new CustomTaskMetric[] {
+      new Value(HITS, metrics.hits()),
+      new Value(MISSES, metrics.misses()),
+      new Value(EVICTIONS, metrics.evictions()),
+      new Value(HISTORICAL_BYTES, metrics.historicalBytes())
+    };
+  }
+
+  private record Value(String name, long value) implements CustomTaskMetric {}
+
+  private abstract static class Sum extends CustomSumMetric {
+    private final String name;
+    private final String description;
+
+    Sum(String name, String description) {
+      this.name = name;
+      this.description = description;
+    }
+
+    @Override
+    public String name() {
+      return name;
+    }
+
+    @Override
+    public String description() {
+      return description;
+    }
+  }
+
+  /** See {@link ReadMetrics#hits}. */
+  public static final class Hits extends Sum {
+    public Hits() {
+      super(HITS, "lookup cache hits");
+    }
+  }
+
+  /** See {@link ReadMetrics#misses}. */
+  public static final class Misses extends Sum {
+    public Misses() {
+      super(MISSES, "lookup cache misses");
+    }
+  }
+
+  /** See {@link ReadMetrics#evictions}. */
+  public static final class Evictions extends Sum {
+    public Evictions() {
+      super(EVICTIONS, "lookup cache evictions");
+    }
+  }
+
+  /** See {@link ReadMetrics#historicalBytes}. */
+  public static final class HistoricalBytes extends Sum {
+    public HistoricalBytes() {
+      super(HISTORICAL_BYTES, "historical bytes read");
+    }
+  }
+}

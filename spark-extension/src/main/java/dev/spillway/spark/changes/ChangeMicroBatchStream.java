@@ -1,0 +1,121 @@
+package dev.spillway.spark.changes;
+
+import dev.spillway.changelog.ChangeErrors;
+import dev.spillway.changelog.cache.LookupCache;
+import dev.spillway.changelog.history.Position;
+import dev.spillway.changelog.split.ChangeSplit;
+import dev.spillway.changelog.stream.ChangeStream;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.connector.read.InputPartition;
+import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.apache.spark.sql.connector.read.streaming.MicroBatchStream;
+import org.apache.spark.sql.connector.read.streaming.Offset;
+import org.apache.spark.sql.connector.read.streaming.ReadAllAvailable;
+import org.apache.spark.sql.connector.read.streaming.ReadLimit;
+import org.apache.spark.sql.connector.read.streaming.ReportsSourceMetrics;
+import org.apache.spark.sql.connector.read.streaming.SupportsTriggerAvailableNow;
+import org.jspecify.annotations.Nullable;
+
+/** Spark's view of a {@link ChangeStream}. */
+final class ChangeMicroBatchStream
+    implements MicroBatchStream, SupportsTriggerAvailableNow, ReportsSourceMetrics {
+  /** Stands for the {@code read.stream.*} options, which Spark replaces only to lift them. */
+  private static final ReadLimit FROM_OPTIONS = new ReadLimit() {};
+
+  private record Planned(Offset start, Offset end, List<ChangeSplit> splits) {}
+
+  private final ChangeSource source;
+  private final String checkpoint;
+  private final ChangeStream stream;
+  private @Nullable Planned planned;
+
+  ChangeMicroBatchStream(ChangeSource source, String checkpoint) {
+    this.source = source;
+    this.checkpoint = checkpoint;
+    this.stream = new ChangeStream(source.table(), source.zone());
+  }
+
+  /** Spark asks again until the first batch is committed, even after a restart. */
+  @Override
+  public synchronized Offset initialOffset() {
+    return new ChangeOffset(
+        source.spark().readOrCreate(checkpoint, "start", () -> stream.begin().toJson()));
+  }
+
+  @Override
+  public Offset deserializeOffset(String json) {
+    return new ChangeOffset(json);
+  }
+
+  @Override
+  public ReadLimit getDefaultReadLimit() {
+    return FROM_OPTIONS;
+  }
+
+  @Override
+  public synchronized void prepareForTriggerAvailableNow() {
+    stream.endAtLatest();
+  }
+
+  @Override
+  public Offset latestOffset() {
+    throw new IllegalStateException("Spark passes a start and a limit to sources like this one");
+  }
+
+  @Override
+  public synchronized Offset latestOffset(Offset start, ReadLimit limit) {
+    Position from = stream.position(start.json());
+    return new ChangeOffset(stream.next(from, !(limit instanceof ReadAllAvailable)).toJson());
+  }
+
+  @Override
+  public synchronized InputPartition[] planInputPartitions(Offset start, Offset end) {
+    // Spark may plan one micro-batch several times.
+    if (planned == null || !planned.start().equals(start) || !planned.end().equals(end)) {
+      if (ChangeStream.isStockOffset(end.json()) && !ChangeStream.isStockOffset(start.json())) {
+        throw ChangeErrors.inexactHandOver(
+            source.table().name(),
+            "the offset " + end.json(),
+            "its first batch was never committed, and its start was not recorded");
+      }
+      planned =
+          new Planned(
+              start, end, stream.plan(stream.position(start.json()), stream.position(end.json())));
+    }
+    return ChangePartition.of(planned.splits(), source.spark().executors());
+  }
+
+  @Override
+  public PartitionReaderFactory createReaderFactory() {
+    return new ChangeReaderFactory(source, checkpoint);
+  }
+
+  @Override
+  public synchronized void commit(Offset end) {
+    if (!ChangeStream.isStockOffset(end.json())) {
+      stream.commit(Position.fromJson(end.json()));
+    }
+  }
+
+  @Override
+  public synchronized Map<String, String> metrics(Optional<Offset> consumed) {
+    return consumed
+        .map(Offset::json)
+        .filter(json -> !ChangeStream.isStockOffset(json))
+        .map(json -> stream.snapshotsBehind(Position.fromJson(json)))
+        .map(behind -> Map.of("snapshotsBehind", behind.toString()))
+        .orElseGet(Map::of);
+  }
+
+  @Override
+  public void stop() {
+    LookupCache.shared().release(checkpoint);
+  }
+
+  @Override
+  public String toString() {
+    return "SpillwayChanges[" + source.table().name() + "]";
+  }
+}

@@ -1,0 +1,102 @@
+package dev.spillway.spark.changes.plan;
+
+import dev.spillway.changelog.SourceTable;
+import dev.spillway.spark.changes.ChangeLayout;
+import dev.spillway.spark.changes.ChangeSource;
+import dev.spillway.spark.changes.Spark40Internals;
+import dev.spillway.spark.changes.SparkChangeTable;
+import java.time.ZoneId;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.apache.paimon.spark.PaimonSparkTableBase;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.types.DataTypeUtils;
+import org.apache.spark.sql.catalyst.util.DateTimeUtils;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import scala.Option;
+import scala.collection.immutable.Seq;
+import scala.jdk.javaapi.CollectionConverters;
+import scala.runtime.AbstractPartialFunction;
+
+/** Catalyst's Scala API, as the read rules use it from Java. */
+final class Plans {
+  private Plans() {}
+
+  /** Rewrites the nodes that are not analyzed yet, children first. */
+  static LogicalPlan rewrite(LogicalPlan plan, UnaryOperator<LogicalPlan> rewriter) {
+    return plan.resolveOperatorsUp(
+        new AbstractPartialFunction<LogicalPlan, LogicalPlan>() {
+          @Override
+          public boolean isDefinedAt(LogicalPlan node) {
+            return true;
+          }
+
+          @Override
+          public LogicalPlan apply(LogicalPlan node) {
+            return rewriter.apply(node);
+          }
+        });
+  }
+
+  /** Resolves a relation by itself, so that its columns are final before a parent sees them. */
+  static LogicalPlan resolveAlone(SparkSession session, UnresolvedRelation relation) {
+    return session.sessionState().analyzer().execute(relation);
+  }
+
+  /** The Paimon table behind a Spark table, if it is one. */
+  static Optional<org.apache.paimon.table.Table> paimonTable(Table table) {
+    return table instanceof PaimonSparkTableBase paimon
+        ? Optional.of(paimon.getTable())
+        : Optional.empty();
+  }
+
+  /** The table's attributes, reusing those of {@code previous} that a parent may refer to. */
+  static Seq<AttributeReference> output(SparkChangeTable table, Seq<AttributeReference> previous) {
+    Map<String, AttributeReference> known = new HashMap<>();
+    CollectionConverters.asJava(previous).forEach(column -> known.put(column.name(), column));
+    return seq(
+        CollectionConverters.asJava(DataTypeUtils.toAttributes(table.schema())).stream()
+            .map(
+                column -> {
+                  AttributeReference old = known.get(column.name());
+                  return old != null && old.dataType().equals(column.dataType())
+                      ? column.withExprId(old.exprId())
+                      : column;
+                })
+            .toList());
+  }
+
+  static ChangeSource source(SparkSession session, SourceTable table, ChangeLayout layout) {
+    ZoneId zone = DateTimeUtils.getZoneId(session.sessionState().conf().sessionLocalTimeZone());
+    return new ChangeSource(table, layout, zone, new Spark40Internals(session));
+  }
+
+  static DataSourceV2Relation batch(DataSourceV2Relation relation, SparkChangeTable changes) {
+    return relation.copy(
+        changes,
+        output(changes, relation.output()),
+        Option.empty(),
+        Option.empty(),
+        relation.options());
+  }
+
+  static <T> Seq<T> seq(List<T> list) {
+    return CollectionConverters.asScala(list).toList();
+  }
+
+  static Map<String, String> javaMap(scala.collection.Map<String, String> map) {
+    return new LinkedHashMap<>(CollectionConverters.asJava(map));
+  }
+
+  static scala.collection.immutable.Map<String, String> scalaMap(Map<String, String> map) {
+    return scala.collection.immutable.Map$.MODULE$.from(CollectionConverters.asScala(map));
+  }
+}

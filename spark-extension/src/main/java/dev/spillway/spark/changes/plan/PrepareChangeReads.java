@@ -1,0 +1,60 @@
+package dev.spillway.spark.changes.plan;
+
+import dev.spillway.changelog.ChangeOptions;
+import java.util.Map;
+import org.apache.paimon.spark.SparkSource;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.UnresolvedDataSource;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
+
+/** Acts on read options before Paimon loads the table, and before any column is resolved. */
+final class PrepareChangeReads extends Rule<LogicalPlan> {
+  private final SparkSession session;
+
+  PrepareChangeReads(SparkSession session) {
+    this.session = session;
+  }
+
+  @Override
+  public LogicalPlan apply(LogicalPlan plan) {
+    boolean hasParents = !(plan instanceof UnresolvedRelation);
+    return Plans.rewrite(
+        plan,
+        node -> {
+          if (node instanceof UnresolvedDataSource source && isPaimon(source.format())) {
+            return respell(source);
+          }
+          if (node instanceof UnresolvedRelation relation && hasParents && addsColumns(relation)) {
+            return Plans.resolveAlone(session, relation);
+          }
+          return node;
+        });
+  }
+
+  private static boolean isPaimon(String format) {
+    return format.equalsIgnoreCase("paimon") || format.equals(SparkSource.class.getName());
+  }
+
+  private static boolean addsColumns(UnresolvedRelation relation) {
+    ChangeOptions options = new ChangeOptions(relation.options());
+    return options.has(ChangeOptions.READ_CHANGE_FEED)
+        || (relation.isStreaming() && options.has(ChangeOptions.READ_CHANGELOG));
+  }
+
+  private static LogicalPlan respell(UnresolvedDataSource source) {
+    Map<String, String> options = Plans.javaMap(source.options().originalMap());
+    Map<String, String> respelled = OnReadSpelling.forRead(options);
+    if (respelled.equals(options)) {
+      return source;
+    }
+    return source.copy(
+        source.format(),
+        source.userSpecifiedSchema(),
+        CaseInsensitiveMap$.MODULE$.apply(Plans.scalaMap(respelled)),
+        source.isStreaming(),
+        source.paths());
+  }
+}

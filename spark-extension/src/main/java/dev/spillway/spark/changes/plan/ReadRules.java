@@ -1,0 +1,22 @@
+package dev.spillway.spark.changes.plan;
+
+import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.FunctionIdentifier;
+import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
+import scala.Tuple3;
+
+/** Registers the rules of the read path. */
+public final class ReadRules {
+  private ReadRules() {}
+
+  public static void inject(SparkSessionExtensions extensions) {
+    extensions.injectHintResolutionRule(PrepareChangeReads::new);
+    extensions.injectResolutionRule(ResolveChangeReads::new);
+    extensions.injectPostHocResolutionRule(session -> new OnReadDdl());
+    extensions.injectTableFunction(
+        new Tuple3<>(
+            new FunctionIdentifier(ChangesFunction.NAME),
+            new ExpressionInfo(ChangesFunction.class.getName(), ChangesFunction.NAME),
+            new ChangesFunction()));
+  }
+}

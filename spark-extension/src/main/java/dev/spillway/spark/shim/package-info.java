@@ -1,0 +1,2 @@
+/** All that differs between Spark versions. */
+package dev.spillway.spark.shim;

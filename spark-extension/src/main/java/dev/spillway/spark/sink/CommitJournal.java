@@ -1,0 +1,167 @@
+package dev.spillway.spark.sink;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.spillway.spark.write.WriteErrors;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.execution.streaming.CheckpointFileManager;
+import org.apache.spark.sql.execution.streaming.CheckpointFileManager.CancellableFSDataOutputStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The sink's record of its latest commit, under the query's checkpoint. {@code docs/writing.md} has
+ * the format.
+ *
+ * <p>No file is ever overwritten, since some of Spark's checkpoint file managers silently keep the
+ * old content.
+ */
+public final class CommitJournal {
+  private static final Logger LOG = LoggerFactory.getLogger(CommitJournal.class);
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final Pattern FILE_NAME = Pattern.compile("(\\d{1,18})\\.(pending|committed)");
+  private static final int VERSION = 1;
+
+  /**
+   * A commit that was begun.
+   *
+   * @param plannedAt Spark's timestamp of the batch, which a replay keeps and a new plan does not
+   * @param afterSnapshot the table's latest snapshot just before the commit, or 0
+   * @param committed whether the commit is known to have succeeded
+   */
+  record Entry(long batchId, long plannedAt, long afterSnapshot, boolean committed) {}
+
+  private final Path directory;
+  private final CheckpointFileManager atomicFiles;
+  private final FileSystem fileSystem;
+  private final List<Path> files = new ArrayList<>();
+  private @Nullable Entry latest;
+
+  /** Opens the journal of one query, and reads what an earlier run left in it. */
+  public CommitJournal(Path checkpoint, String queryId, Configuration hadoopConf) {
+    directory = new Path(new Path(checkpoint, "spillway"), queryId);
+    atomicFiles = CheckpointFileManager.create(directory, hadoopConf);
+    try {
+      fileSystem = directory.getFileSystem(hadoopConf);
+      atomicFiles.mkdirs(directory);
+      for (FileStatus file : fileSystem.listStatus(directory)) {
+        Matcher name = FILE_NAME.matcher(file.getPath().getName());
+        if (name.matches()) {
+          files.add(file.getPath());
+          keepIfLatest(
+              read(
+                  file.getPath(),
+                  Long.parseLong(name.group(1)),
+                  name.group(2).equals("committed")));
+        }
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException("Cannot open the commit records in " + directory, e);
+    }
+  }
+
+  Path directory() {
+    return directory;
+  }
+
+  @Nullable Entry latest() {
+    return latest;
+  }
+
+  Path pathOf(Entry entry) {
+    return new Path(directory, entry.batchId() + (entry.committed() ? ".committed" : ".pending"));
+  }
+
+  /** Durably records a commit that is about to start. Its batch must be absent from the table. */
+  Entry begin(long batchId, long plannedAt, long afterSnapshot) {
+    Entry entry = new Entry(batchId, plannedAt, afterSnapshot, false);
+    Path path = pathOf(entry);
+    try {
+      if (latest != null && latest.batchId() == batchId) {
+        fileSystem.delete(path, false);
+      }
+      write(path, entry);
+      for (Path older : files) {
+        if (!older.getName().equals(path.getName())) {
+          fileSystem.delete(older, false);
+        }
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException("Cannot write the commit record " + path, e);
+    }
+    files.clear();
+    files.add(path);
+    latest = entry;
+    return entry;
+  }
+
+  /** Notes that the commit succeeded, so that a replay need not find its snapshot. */
+  void confirm(Entry pending) {
+    Entry done = new Entry(pending.batchId(), pending.plannedAt(), pending.afterSnapshot(), true);
+    latest = done;
+    // Failing here would fail a batch that is in the table. The pending record is still safe.
+    try {
+      if (fileSystem.rename(pathOf(pending), pathOf(done))) {
+        files.remove(pathOf(pending));
+      } else {
+        LOG.warn("Could not rename {}", pathOf(pending));
+      }
+    } catch (IOException e) {
+      LOG.warn("Could not rename {}", pathOf(pending), e);
+    }
+    files.add(pathOf(done));
+  }
+
+  private void keepIfLatest(Entry entry) {
+    if (latest == null
+        || entry.batchId() > latest.batchId()
+        || (entry.batchId() == latest.batchId() && entry.committed())) {
+      latest = entry;
+    }
+  }
+
+  private void write(Path path, Entry entry) throws IOException {
+    byte[] content =
+        JSON.writeValueAsBytes(
+            JSON.createObjectNode()
+                .put("version", VERSION)
+                .put("plannedAt", entry.plannedAt())
+                .put("afterSnapshot", entry.afterSnapshot()));
+    CancellableFSDataOutputStream out = atomicFiles.createAtomic(path, false);
+    try {
+      out.write(content);
+      out.close();
+    } catch (IOException | RuntimeException e) {
+      out.cancel();
+      throw e;
+    }
+  }
+
+  private Entry read(Path path, long batchId, boolean committed) throws IOException {
+    try (InputStream in = atomicFiles.open(path)) {
+      JsonNode record = JSON.readTree(in);
+      JsonNode plannedAt = record.path("plannedAt");
+      JsonNode afterSnapshot = record.path("afterSnapshot");
+      if (record.path("version").asInt() != VERSION
+          || !plannedAt.isIntegralNumber()
+          || !afterSnapshot.isIntegralNumber()) {
+        throw WriteErrors.unreadableRecord(path, null);
+      }
+      return new Entry(batchId, plannedAt.asLong(), afterSnapshot.asLong(), committed);
+    } catch (JsonProcessingException e) {
+      throw WriteErrors.unreadableRecord(path, e);
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** The exactly-once streaming sink, and its journal. */
+package dev.spillway.spark.sink;

@@ -1,0 +1,118 @@
+package dev.spillway.spark.vector;
+
+import dev.spillway.arrow.bytes.GrowableBytes;
+import dev.spillway.arrow.column.BytesColumn;
+import dev.spillway.arrow.column.FixedColumn;
+import org.apache.arrow.memory.util.MemoryUtil;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.unsafe.Platform;
+
+/**
+ * Turns Spark's binary rows into columns a cache-sized block at a time, so that each column is one
+ * tight loop instead of one call for each value.
+ */
+final class RowStage {
+  private static final int BLOCK_BYTES = 64 << 10;
+  private static final int BLOCK_BYTES_PER_COLUMN = 512;
+
+  private final ValueLoader[] loaders;
+  private final int blockBytes;
+  private final int firstField;
+  private final UnsafeRow view;
+  private byte[] block = new byte[0];
+
+  /** Where each row starts in the block, and after the last one, where it ends. */
+  private int[] starts = new int[1];
+
+  private int rows;
+
+  RowStage(ValueLoader[] loaders, long maxBytes) {
+    this.loaders = loaders;
+    this.blockBytes =
+        (int) Math.min(maxBytes, Math.max(BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN * loaders.length));
+    this.firstField = UnsafeRow.calculateBitSetWidthInBytes(loaders.length);
+    this.view = new UnsafeRow(loaders.length);
+  }
+
+  /** Copies the row in, if there is room. */
+  boolean offer(UnsafeRow row) {
+    int start = starts[rows];
+    int length = row.getSizeInBytes();
+    if (length > blockBytes - start) {
+      return false;
+    }
+    if (block.length == 0) {
+      // The room past the end lets a string's last word be read whole.
+      block = new byte[blockBytes + Long.BYTES];
+      starts = new int[blockBytes / Long.BYTES + 1];
+    }
+    Platform.copyMemory(
+        row.getBaseObject(),
+        row.getBaseOffset(),
+        block,
+        Platform.BYTE_ARRAY_OFFSET + start,
+        length);
+    starts[++rows] = start + length;
+    return true;
+  }
+
+  void drain() {
+    if (rows == 0) {
+      return;
+    }
+    for (int i = 0; i < loaders.length; i++) {
+      ValueLoader loader = loaders[i];
+      switch (loader.source()) {
+        case INT, FLOAT, LONG, DOUBLE, SMALL_DECIMAL ->
+            drainNumbers(i, (FixedColumn) loader.column());
+        case STRING, BINARY -> drainBytes(i, (BytesColumn) loader.column());
+        default -> drainValues(i, loader);
+      }
+    }
+    rows = 0;
+  }
+
+  private void drainNumbers(int field, FixedColumn column) {
+    int first = column.size();
+    int slot = firstField + field * Long.BYTES;
+    long target = column.appendRows(rows);
+    // Each number lies in the low bytes of its slot.
+    if (column.width() == Long.BYTES) {
+      for (int row = 0; row < rows; row++) {
+        MemoryUtil.putLong(target + 8L * row, GrowableBytes.longAt(block, starts[row] + slot));
+      }
+    } else {
+      for (int row = 0; row < rows; row++) {
+        MemoryUtil.putInt(target + 4L * row, GrowableBytes.intAt(block, starts[row] + slot));
+      }
+    }
+    for (int row = 0; row < rows; row++) {
+      if (isNull(row, field)) {
+        column.markNull(first + row);
+      }
+    }
+  }
+
+  private void drainBytes(int field, BytesColumn column) {
+    int slot = firstField + field * Long.BYTES;
+    for (int row = 0; row < rows; row++) {
+      if (isNull(row, field)) {
+        column.appendNull();
+      } else {
+        long offsetAndSize = GrowableBytes.longAt(block, starts[row] + slot);
+        column.appendBytes(block, starts[row] + (int) (offsetAndSize >> 32), (int) offsetAndSize);
+      }
+    }
+  }
+
+  private void drainValues(int field, ValueLoader loader) {
+    for (int row = 0; row < rows; row++) {
+      view.pointTo(block, Platform.BYTE_ARRAY_OFFSET + starts[row], starts[row + 1] - starts[row]);
+      loader.load(view, field);
+    }
+  }
+
+  private boolean isNull(int row, int field) {
+    return (block[starts[row] + (field >>> 3)] & (1 << (field & 7))) != 0;
+  }
+}

@@ -1,0 +1,2 @@
+/** Spark's rows and vectors to columns, and back. */
+package dev.spillway.spark.vector;

@@ -1,0 +1,106 @@
+package dev.spillway.spark.write.exec;
+
+import dev.spillway.spark.shim.Scala;
+import java.util.List;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.datasources.v2.V2CommandExec;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+import scala.Function0;
+import scala.collection.Iterator;
+import scala.collection.immutable.IndexedSeq;
+import scala.collection.immutable.Map;
+import scala.collection.immutable.Seq;
+import scala.runtime.BoxedUnit;
+
+/** The columnar writer's node. Spark's own V2 write nodes can only hand a writer rows. */
+public final class SpillwayWriteExec extends V2CommandExec implements InputNode {
+  private final SparkPlan child;
+  private final transient Input input;
+  private final boolean routed;
+  private final transient Function0<BoxedUnit> refreshCache;
+  private final WriteMetrics writeMetrics;
+
+  public SpillwayWriteExec(
+      SparkPlan child, Input input, boolean routed, Function0<BoxedUnit> refreshCache) {
+    this.child = child;
+    this.input = input;
+    this.routed = routed;
+    this.refreshCache = refreshCache;
+    this.writeMetrics = new WriteMetrics(sparkContext());
+  }
+
+  @Override
+  public Seq<InternalRow> run() {
+    WriteJob job = new WriteJob(input.write().toBatch(), writeMetrics);
+    List<Integer> ordinals = input.ordinals();
+    if (routed) {
+      job.run(child.execute(), (writer, parcel) -> writer.writeShuffled(parcel.getBinary(1)));
+    } else if (child.supportsColumnar()) {
+      job.run(
+          child.executeColumnar(),
+          (writer, batch) -> writer.writeBatch(Input.select(batch, ordinals)));
+    } else {
+      job.run(child.execute(), TaskWriter::write);
+    }
+    refreshCache.apply();
+    return Scala.seq(List.of());
+  }
+
+  @Override
+  public Map<String, SQLMetric> metrics() {
+    return Scala.immutable(writeMetrics.byName());
+  }
+
+  @Override
+  public SparkPlan child() {
+    return child;
+  }
+
+  @Override
+  public Input input() {
+    return input;
+  }
+
+  @Override
+  public SparkPlan withInput(SparkPlan newChild, Input newInput) {
+    return new SpillwayWriteExec(newChild, newInput, routed, refreshCache);
+  }
+
+  @Override
+  public Iterator<Object> stringArgs() {
+    String source = routed ? "input: parcels" : TakeColumnarInput.describeInput(this);
+    return Scala.<Object>seq(List.of(input.write(), source)).iterator();
+  }
+
+  @Override
+  public Seq<Attribute> output() {
+    return Scala.seq(List.of());
+  }
+
+  @Override
+  public Seq<SparkPlan> children() {
+    return Scala.seqOf(child);
+  }
+
+  @Override
+  public SparkPlan withNewChildrenInternal(IndexedSeq<SparkPlan> children) {
+    return withInput(children.head(), input);
+  }
+
+  @Override
+  public int productArity() {
+    return 4;
+  }
+
+  @Override
+  public Object productElement(int index) {
+    return List.of(child, input, routed, refreshCache).get(index);
+  }
+
+  @Override
+  public boolean canEqual(Object other) {
+    return other instanceof SpillwayWriteExec;
+  }
+}

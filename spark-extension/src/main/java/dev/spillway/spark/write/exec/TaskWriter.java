@@ -1,0 +1,100 @@
+package dev.spillway.spark.write.exec;
+
+import dev.spillway.arrow.Closing;
+import dev.spillway.arrow.file.UncommittedFiles;
+import dev.spillway.arrow.shuffle.ParcelUnpacker;
+import dev.spillway.arrow.write.ColumnarWriter;
+import dev.spillway.arrow.write.WriteContext;
+import dev.spillway.arrow.write.WriteStats;
+import dev.spillway.spark.task.LocalDisk;
+import dev.spillway.spark.task.TaskMemory;
+import dev.spillway.spark.vector.Ingest;
+import java.io.IOException;
+import java.util.List;
+import org.apache.paimon.disk.IOManager;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.spark.TaskContext;
+import org.apache.spark.executor.TaskMetrics;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.write.DataWriter;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+
+/** One task's writer. It takes rows, column batches, or the payloads of a {@link BatchShuffle}. */
+public final class TaskWriter implements DataWriter<InternalRow> {
+  private final TaskContext task = TaskContext.get();
+  private final FileStoreTable table;
+  private final IOManager compactionDisk;
+  private final ColumnarWriter writer;
+  private final Ingest ingest;
+  private final ParcelUnpacker unpacker;
+  private List<CommitMessage> finished = List.of();
+  private boolean closed;
+
+  public TaskWriter(TaskSpec spec) {
+    LocalDisk disk = new LocalDisk();
+    TaskMemory memory = new TaskMemory(task.taskMemoryManager());
+    this.table = spec.table();
+    this.compactionDisk = disk.newIoManager();
+    this.writer =
+        new ColumnarWriter(
+            table,
+            new WriteContext(
+                spec.commitUser(),
+                spec.overwrite(),
+                spec.fullCompaction(),
+                memory,
+                disk,
+                compactionDisk,
+                task::killTaskIfInterrupted));
+    this.ingest = new Ingest(table.rowType(), writer);
+    this.unpacker = new ParcelUnpacker(table.rowType(), writer);
+    memory.spillFrom(writer);
+  }
+
+  @Override
+  public void write(InternalRow row) throws IOException {
+    ingest.add(row);
+  }
+
+  public void writeBatch(ColumnarBatch batch) throws IOException {
+    for (int from = 0; from < batch.numRows(); ) {
+      from = ingest.add(batch, from);
+    }
+  }
+
+  public void writeShuffled(byte[] payload) throws IOException {
+    unpacker.unpack(payload);
+  }
+
+  @Override
+  public TaskResult commit() throws IOException {
+    ingest.finish();
+    finished = writer.finish();
+    WriteStats stats = writer.stats();
+    TaskMetrics metrics = task.taskMetrics();
+    metrics.outputMetrics().setBytesWritten(stats.bytes());
+    metrics.outputMetrics().setRecordsWritten(stats.rows());
+    metrics.incDiskBytesSpilled(stats.spilledBytes());
+    metrics.incPeakExecutionMemory(stats.peakMemory());
+    return new TaskResult(finished, stats);
+  }
+
+  /** Deletes this task's files, also after {@link #commit}. */
+  @Override
+  public void abort() throws IOException {
+    try {
+      close();
+    } finally {
+      UncommittedFiles.delete(table, finished);
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (!closed) {
+      closed = true;
+      Closing.all(List.of(writer, unpacker, compactionDisk));
+    }
+  }
+}

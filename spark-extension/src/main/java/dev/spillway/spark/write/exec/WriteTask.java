@@ -1,0 +1,101 @@
+package dev.spillway.spark.write.exec;
+
+import java.io.IOException;
+import java.io.Serializable;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.paimon.utils.InstantiationUtil;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.apache.spark.executor.CommitDeniedException;
+import org.apache.spark.sql.connector.write.DataWriterFactory;
+import scala.collection.Iterator;
+import scala.runtime.AbstractFunction2;
+
+/**
+ * One attempt at one partition of a write. Its result is plain bytes, which need no registration
+ * with whatever serializer the job uses, and is empty if there was no input.
+ */
+final class WriteTask<T> extends AbstractFunction2<TaskContext, Iterator<T>, byte[]>
+    implements Serializable {
+
+  /** Hands one row, batch or parcel to the writer. */
+  interface Feed<T> extends Serializable {
+    void feed(TaskWriter writer, T item) throws IOException;
+  }
+
+  private final DataWriterFactory writers;
+  private final Feed<T> feed;
+  private final WriteMetrics metrics;
+
+  WriteTask(DataWriterFactory writers, Feed<T> feed, WriteMetrics metrics) {
+    this.writers = writers;
+    this.feed = feed;
+    this.metrics = metrics;
+  }
+
+  static TaskResult decode(byte[] result) {
+    try {
+      return InstantiationUtil.deserializeObject(result, TaskResult.class.getClassLoader());
+    } catch (IOException | ClassNotFoundException e) {
+      throw new IllegalStateException("Cannot read the result of a write task", e);
+    }
+  }
+
+  @Override
+  public byte[] apply(TaskContext context, Iterator<T> input) {
+    if (!input.hasNext()) {
+      return new byte[0];
+    }
+    try (var writer =
+        (TaskWriter) writers.createWriter(context.partitionId(), context.taskAttemptId())) {
+      return write(context, writer, input);
+    } catch (Exception e) {
+      // Spark tells a denied commit, a kill and a fetch failure apart by the exception's own type.
+      return ExceptionUtils.rethrow(e);
+    }
+  }
+
+  private byte[] write(TaskContext context, TaskWriter writer, Iterator<T> input)
+      throws IOException, CommitDeniedException {
+    try {
+      while (input.hasNext()) {
+        feed.feed(writer, input.next());
+      }
+      // Finishing the files publishes nothing and is much of the work, so attempts race up to here.
+      TaskResult result = writer.commit();
+      byte[] encoded = InstantiationUtil.serializeObject(result);
+      awaitPermission(context);
+      metrics.add(result.stats());
+      return encoded;
+    } catch (Throwable failure) {
+      // A kill interrupts the thread, and many file systems would then refuse to delete.
+      boolean interrupted = Thread.interrupted();
+      try {
+        writer.abort();
+      } catch (Exception abortFailure) {
+        failure.addSuppressed(abortFailure);
+      }
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+      throw failure;
+    }
+  }
+
+  private static void awaitPermission(TaskContext context) throws CommitDeniedException {
+    int stage = context.stageId();
+    int partition = context.partitionId();
+    int attempt = context.attemptNumber();
+    if (!SparkEnv.get()
+        .outputCommitCoordinator()
+        .canCommit(stage, context.stageAttemptNumber(), partition, attempt)) {
+      throw new CommitDeniedException(
+          "Another attempt wrote this partition first, or the job has ended",
+          stage,
+          partition,
+          attempt);
+    }
+    // Spark drops the result of a killed task, so nobody else would delete its files.
+    context.killTaskIfInterrupted();
+  }
+}

@@ -1,0 +1,145 @@
+package dev.spillway.spark.write.plan;
+
+import dev.spillway.arrow.support.Fallback;
+import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.write.CommitProtocol;
+import dev.spillway.spark.write.PlannedWrite;
+import dev.spillway.spark.write.StockWrite;
+import dev.spillway.spark.write.WriteRequest;
+import dev.spillway.spark.write.WriteSettings;
+import dev.spillway.spark.write.WriteTarget;
+import dev.spillway.spark.write.exec.Route;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.paimon.spark.SparkSource;
+import org.apache.paimon.spark.commands.WithFileStoreTable;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.AppendData;
+import org.apache.spark.sql.catalyst.plans.logical.Command;
+import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Repartition;
+import org.apache.spark.sql.catalyst.plans.logical.ReplaceTableAsSelect;
+import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
+import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
+import org.apache.spark.sql.execution.datasources.SaveIntoDataSourceCommand;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import scala.Option;
+
+/**
+ * Gives each write to a Paimon table to the columnar writer, or marks it with the reason why not.
+ *
+ * <p>It runs once, just before Spark builds V2 writes. By then Paimon has resolved the columns,
+ * whichever extension came first, and stock's shuffle has not been added. The analyzed plan, which
+ * lineage and access-control tools read, stays as stock made it.
+ */
+public final class ChooseWriter extends Rule<LogicalPlan> {
+  static final TreeNodeTag<StockWrite> LEFT_TO_STOCK = new TreeNodeTag<>("spillway.stockWrite");
+
+  /** AQE would coalesce this few rows into one task, so they go to one without a shuffle. */
+  private static final int ROWS_FOR_ONE_TASK = 1000;
+
+  private final SparkSession session;
+
+  ChooseWriter(SparkSession session) {
+    this.session = session;
+  }
+
+  public static WriteSettings settingsOf(SparkSession session) {
+    return WriteSettings.of(Scala.map(session.sessionState().conf().getAllConfs()));
+  }
+
+  @Override
+  public LogicalPlan apply(LogicalPlan plan) {
+    if (plan instanceof Union multiInsert && multiInsert.children().head() instanceof Command) {
+      return plan.mapChildren(this::apply);
+    } else if (plan instanceof RowLevelWrite rewrite) {
+      if (rewrite.originalTable() instanceof DataSourceV2Relation relation
+          && CatalogWrites.isPaimon(relation.table())) {
+        markRowLevel(plan, relation.table().name());
+      }
+    } else if (plan instanceof V2WriteCommand command
+        && command.table() instanceof DataSourceV2Relation relation) {
+      return choose(command, relation);
+    } else if (plan instanceof ReplaceTableAsSelect) {
+      PlannedTable.of(session, plan).ifPresent(table -> ReplaceTableGuard.check(session, table));
+    } else if (plan instanceof SaveIntoDataSourceCommand save
+        && save.dataSource() instanceof SparkSource stock) {
+      WriteSettings settings = settingsOf(session);
+      if (settings.enabled()) {
+        return save.copy(save.query(), new PathWrite(stock, settings), save.options(), save.mode());
+      }
+    } else if (plan instanceof WithFileStoreTable rewrite && isRowLevel(plan)) {
+      markRowLevel(plan, rewrite.table().fullName());
+    }
+    return plan;
+  }
+
+  private LogicalPlan choose(V2WriteCommand command, DataSourceV2Relation relation) {
+    LogicalPlan plan = (LogicalPlan) command;
+    if (plan instanceof AppendData append && append.write().isDefined()) {
+      return plan;
+    }
+    if (relation.table() instanceof PlannedWrite.Destination destination) {
+      return columnar(command, destination.write());
+    }
+    if (!CatalogWrites.isPaimon(relation.table())) {
+      return plan;
+    }
+    WriteSettings settings = settingsOf(session);
+    Optional<WriteRequest> request =
+        settings.enabled()
+            ? new CatalogWrites(session, command, relation).request()
+            : Optional.empty();
+    if (request.isEmpty()) {
+      return plan;
+    }
+    Optional<Fallback> fallback = request.get().fallback();
+    if (fallback.isEmpty()) {
+      return columnar(command, new PlannedWrite(request.get(), CommitProtocol.STATEMENT));
+    }
+    WriteTarget target = request.get().target();
+    boolean forbidden = settings.strict() && !ReplaceTableGuard.isUnderWay(target.operation());
+    plan.setTagValue(
+        LEFT_TO_STOCK, new StockWrite(target.table().fullName(), fallback.get(), forbidden));
+    return plan;
+  }
+
+  /** Every kind of insert becomes an {@code AppendData}: the write knows what it replaces. */
+  private static LogicalPlan columnar(V2WriteCommand command, PlannedWrite write) {
+    LogicalPlan query = command.query();
+    boolean routed = write.needsShuffle() && !isSmall(query);
+    if (write.needsShuffle()) {
+      query = routed ? Route.shuffle(query, write) : new Repartition(1, false, query);
+    }
+    return new AppendData(
+        command.table(),
+        query,
+        Scala.immutable(Map.of()),
+        false,
+        Option.apply(new WriteStrategy.Chosen(write, routed)),
+        Option.empty());
+  }
+
+  private static boolean isSmall(LogicalPlan query) {
+    return query instanceof LocalRelation values && values.data().size() <= ROWS_FOR_ONE_TASK;
+  }
+
+  private static boolean isRowLevel(LogicalPlan paimonCommand) {
+    String name = paimonCommand.nodeName();
+    return name.startsWith("Update") || name.startsWith("Delete") || name.startsWith("Merge");
+  }
+
+  /** Strict mode is about inserts, so it never forbids these. */
+  private void markRowLevel(LogicalPlan plan, String table) {
+    if (settingsOf(session).enabled()) {
+      Fallback fallback =
+          new Fallback(
+              Fallback.Reason.ROW_LEVEL_COMMAND, "the statement is an UPDATE, DELETE or MERGE");
+      plan.setTagValue(LEFT_TO_STOCK, new StockWrite(table, fallback, false));
+    }
+  }
+}

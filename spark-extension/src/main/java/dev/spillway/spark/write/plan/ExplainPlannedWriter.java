@@ -1,0 +1,75 @@
+package dev.spillway.spark.write.plan;
+
+import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.write.StockWrite;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Concat;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.V2CreateTableAsSelectPlan;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.execution.CommandExecutionMode;
+import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.command.ExplainCommand;
+import scala.Option;
+
+/** Names the writer in the EXPLAIN of a CTAS or RTAS, whose plan has no write node yet. */
+final class ExplainPlannedWriter extends Rule<LogicalPlan> {
+  private final SparkSession session;
+
+  ExplainPlannedWriter(SparkSession session) {
+    this.session = session;
+  }
+
+  @Override
+  public LogicalPlan apply(LogicalPlan plan) {
+    if (plan instanceof ExplainCommand explain
+        && explain.logicalPlan() instanceof V2CreateTableAsSelectPlan) {
+      return writerOf(explain.logicalPlan()).map(writer -> withSection(plan, writer)).orElse(plan);
+    }
+    return plan;
+  }
+
+  private Optional<String> writerOf(LogicalPlan statement) {
+    try {
+      QueryExecution planned =
+          session.sessionState().executePlan(statement, CommandExecutionMode.SKIP());
+      planned.assertExecutedPlanPrepared();
+      return PlannedTable.of(session, planned.analyzed())
+          .filter(unused -> ChooseWriter.settingsOf(session).enabled())
+          .map(ExplainPlannedWriter::describe);
+    } catch (Exception invalid) {
+      // EXPLAIN plans the statement itself, and reports what is wrong with it.
+      return Optional.empty();
+    }
+  }
+
+  private static String describe(PlannedTable table) {
+    String name = table.name().toString();
+    return table
+        .fallback()
+        .map(reason -> "StockPaimonWrite " + new StockWrite(name, reason, false))
+        .orElse("SpillwayWrite " + name);
+  }
+
+  private static LogicalPlan withSection(LogicalPlan explain, String writer) {
+    Attribute text = explain.output().head();
+    Expression section = Literal.create("== Writer ==\n" + writer + "\n", text.dataType());
+    var extended =
+        new Alias(
+            new Concat(Scala.seq(List.of(text, section))),
+            text.name(),
+            NamedExpression.newExprId(),
+            Scala.seq(List.of()),
+            Option.empty(),
+            Scala.seq(List.of()));
+    return new Project(Scala.<NamedExpression>seqOf(extended), explain);
+  }
+}

@@ -1,0 +1,18 @@
+package dev.spillway.spark.write.plan;
+
+import dev.spillway.spark.sink.InstallSink;
+import dev.spillway.spark.write.exec.TakeColumnarInput;
+import org.apache.spark.sql.SparkSessionExtensions;
+
+/** Registers the rules of the write path. */
+public final class WriteRules {
+  private WriteRules() {}
+
+  public static void inject(SparkSessionExtensions extensions) {
+    extensions.injectPostHocResolutionRule(InstallSink::new);
+    extensions.injectPostHocResolutionRule(ExplainPlannedWriter::new);
+    extensions.injectPreCBORule(ChooseWriter::new);
+    extensions.injectPlannerStrategy(WriteStrategy::new);
+    extensions.injectColumnar(session -> new TakeColumnarInput());
+  }
+}
