@@ -41,23 +41,7 @@
     <zstd.version>1.5.6-9</zstd.version>
 
     <!-- What Spark's launcher passes to every driver and executor. -->
-    <spark.jvm.options>
-      --add-opens=java.base/java.lang=ALL-UNNAMED
-      --add-opens=java.base/java.lang.invoke=ALL-UNNAMED
-      --add-opens=java.base/java.lang.reflect=ALL-UNNAMED
-      --add-opens=java.base/java.io=ALL-UNNAMED
-      --add-opens=java.base/java.net=ALL-UNNAMED
-      --add-opens=java.base/java.nio=ALL-UNNAMED
-      --add-opens=java.base/java.util=ALL-UNNAMED
-      --add-opens=java.base/java.util.concurrent=ALL-UNNAMED
-      --add-opens=java.base/java.util.concurrent.atomic=ALL-UNNAMED
-      --add-opens=java.base/jdk.internal.ref=ALL-UNNAMED
-      --add-opens=java.base/sun.nio.ch=ALL-UNNAMED
-      --add-opens=java.base/sun.nio.cs=ALL-UNNAMED
-      --add-opens=java.base/sun.security.action=ALL-UNNAMED
-      --add-opens=java.base/sun.util.calendar=ALL-UNNAMED
-      -Dio.netty.tryReflectionSetAccessible=true
-    </spark.jvm.options>
+    <spark.jvm.options>"@${maven.multiModuleProjectDirectory}/.config/spark-jvm.options"</spark.jvm.options>
     <!-- Tests run for seconds, where the optimizing compiler costs more than it returns. -->
     <test.jvm.options>-Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m -XX:+UseParallelGC</test.jvm.options>
   </properties>
@@ -82,6 +66,14 @@
         <artifactId>spark-sql_2.13</artifactId>
         <version>${spark.version}</version>
         <scope>provided</scope>
+      </dependency>
+      <!-- The helpers that the tests of every module share. -->
+      <dependency>
+        <groupId>dev.spillway</groupId>
+        <artifactId>spillway-arrow-spill</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+        <scope>test</scope>
       </dependency>
       <dependency>
         <groupId>org.apache.hadoop</groupId>

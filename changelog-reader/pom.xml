@@ -13,6 +13,23 @@
 
   <dependencies>
     <dependency>
+      <groupId>dev.spillway</groupId>
+      <artifactId>spillway-arrow-spill</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.arrow</groupId>
+      <artifactId>arrow-vector</artifactId>
+      <version>${arrow.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.arrow</groupId>
+      <artifactId>arrow-memory-netty</artifactId>
+      <version>${arrow.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
       <scope>provided</scope>
@@ -38,6 +55,11 @@
       <artifactId>lz4-java</artifactId>
       <version>${lz4.version}</version>
       <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.spillway</groupId>
+      <artifactId>spillway-arrow-spill</artifactId>
+      <type>test-jar</type>
     </dependency>
   </dependencies>
 </project>

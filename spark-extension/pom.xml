@@ -26,6 +26,11 @@
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-sql_2.13</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.spillway</groupId>
+      <artifactId>spillway-arrow-spill</artifactId>
+      <type>test-jar</type>
+    </dependency>
   </dependencies>
 
   <build>

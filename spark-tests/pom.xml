@@ -77,6 +77,11 @@
       <version>3.50.3.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.spillway</groupId>
+      <artifactId>spillway-arrow-spill</artifactId>
+      <type>test-jar</type>
+    </dependency>
   </dependencies>
 
   <build>

@@ -35,7 +35,7 @@ public record Change(long snapshot, RowKind kind, String row) {
   }
 
   /** The kind, {@code k} and {@code v} of a standard row, as in {@code +I(1,4)}. */
-  String brief() {
+  public String brief() {
     String[] columns = row.split(",");
     return kind.shortString() + "(" + columns[1] + "," + columns[2] + ")";
   }

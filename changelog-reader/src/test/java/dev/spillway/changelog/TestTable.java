@@ -39,7 +39,7 @@ import org.apache.paimon.types.RowType;
 
 /** A real table, written and time-travelled by stock Paimon. Rows are compared as text. */
 public final class TestTable {
-  static Schema.Builder columns() {
+  public static Schema.Builder columns() {
     return Schema.newBuilder()
         .column("p", DataTypes.INT())
         .column("k", DataTypes.INT())
@@ -80,15 +80,15 @@ public final class TestTable {
     return parsed;
   }
 
-  static GenericRow row(RowKind kind, int p, int k, Long v, String s, long ts) {
+  public static GenericRow row(RowKind kind, int p, int k, Long v, String s, long ts) {
     return GenericRow.ofKind(kind, p, k, v, s == null ? null : BinaryString.fromString(s), ts);
   }
 
-  static GenericRow put(int k, long v) {
+  public static GenericRow put(int k, long v) {
     return row(RowKind.INSERT, 0, k, v, null, 0);
   }
 
-  static GenericRow delete(int k) {
+  public static GenericRow delete(int k) {
     return row(RowKind.DELETE, 0, k, null, null, 0);
   }
 
@@ -96,7 +96,7 @@ public final class TestTable {
     return FileStoreTableFactory.create(LocalFileIO.create(), location);
   }
 
-  SourceTable open(String readOptions) {
+  public SourceTable open(String readOptions) {
     return SourceTable.open(paimon(), parse(readOptions));
   }
 
@@ -182,11 +182,11 @@ public final class TestTable {
   }
 
   /** The first two columns. */
-  static String keyOf(String row) {
+  public static String keyOf(String row) {
     return row.substring(0, row.indexOf(',', row.indexOf(',') + 1));
   }
 
-  static String text(InternalRow row, RowType type) {
+  public static String text(InternalRow row, RowType type) {
     return IntStream.range(0, type.getFieldCount())
         .mapToObj(i -> InternalRow.createFieldGetter(type.getTypeAt(i), i).getFieldOrNull(row))
         .map(String::valueOf)

@@ -23,6 +23,7 @@ public final class SortedRun implements Closeable {
     BOTH
   }
 
+  /** Opens one file of a run. */
   public interface Opener {
     RecordCursor open(BucketFile file) throws IOException;
   }

@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * of the stream between them, stopped after Paimon's commit of a batch and before Spark's.
  */
 class StoredVersionsTest {
-  private static final File FIXTURES = new File("src/test/fixtures");
+  private static final File FIXTURES = new File("src/test/fixtures").getAbsoluteFile();
 
   private final SparkSession spark = TestSpark.spillway();
   @TempDir Path directory;
