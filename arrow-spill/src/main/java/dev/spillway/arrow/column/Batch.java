@@ -51,9 +51,29 @@ public final class Batch implements AutoCloseable {
   }
 
   public void gather(Batch source, int[] rows, int from, int to) {
+    int shortest = Integer.MAX_VALUE;
     for (int i = 0; i < columns.size(); i++) {
-      column(i).gather(source.column(i), rows, from, to);
+      shortest = Math.min(shortest, source.column(i).size());
     }
+    Column.checkRows(rows, from, to, shortest);
+    for (int i = 0; i < columns.size(); i++) {
+      column(i).gatherChecked(source.column(i), rows, from, to);
+    }
+  }
+
+  public void append(Batch source, Selection selection) {
+    for (int i = 0; i < columns.size(); i++) {
+      column(i).append(source.column(i), selection);
+    }
+  }
+
+  /** The memory that the batch holds, used or not. */
+  public long retainedBytes() {
+    long bytes = 0;
+    for (Column column : columns) {
+      bytes += column.retainedBytes();
+    }
+    return bytes;
   }
 
   /** Empties the batch, and frees its memory if it held more than this: a huge value is rare. */

@@ -8,6 +8,7 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.util.MemoryUtil;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.jspecify.annotations.Nullable;
 
 /** Byte strings: text, binary, and the fixed-length forms of wide decimals and INT96 timestamps. */
 public final class BytesColumn extends Column {
@@ -25,10 +26,12 @@ public final class BytesColumn extends Column {
 
   /** Where this row's bytes start among the column's. */
   public int offset(int row) {
+    assert row == size || holds(row) : row;
     return offsets.at(row);
   }
 
   public int length(int row) {
+    assert holds(row) : row;
     return offsets.at(row + 1) - offsets.at(row);
   }
 
@@ -38,18 +41,26 @@ public final class BytesColumn extends Column {
   }
 
   public byte[] bytesAt(int row) {
-    byte[] value = new byte[length(row)];
+    byte[] value = new byte[length(Objects.checkIndex(row, size))];
     copyTo(row, row + 1, value, 0);
     return value;
   }
 
   /** Copies the bytes of a range of rows, end to end. */
   public void copyTo(int from, int to, byte[] target, int at) {
+    checkRange(from, to);
     int length = offsets.at(to) - offsets.at(from);
     Objects.checkFromIndexSize(at, length, target.length);
     if (length > 0) {
       MemoryUtil.copyFromMemory(address(from), target, at, length);
     }
+  }
+
+  /** Copies one value to the end of a heap buffer. */
+  public void copyTo(int row, GrowableBytes target) {
+    int length = length(Objects.checkIndex(row, size));
+    int at = target.extend(length);
+    copyWords(address(row), length, target.array(), at);
   }
 
   /** Appends a value whose bytes the caller writes at the returned address. */
@@ -62,18 +73,41 @@ public final class BytesColumn extends Column {
 
   public void appendBytes(byte[] value, int from, int length) {
     Objects.checkFromIndexSize(from, length, value.length);
-    long target = appendValue(length);
-    if (length > SHORT_VALUE || length + Long.BYTES > value.length - from) {
-      MemoryUtil.copyToMemory(value, from, target, length);
-      return;
+    copyIn(value, from, length, appendValue(length));
+  }
+
+  /**
+   * Appends the entries {@code from} to {@code to}, each of which has a start and a length in the
+   * values, unless it is flagged as null.
+   */
+  public void append(
+      byte[] values, int[] starts, int[] lengths, boolean @Nullable [] nulls, int from, int to) {
+    Objects.checkFromToIndex(from, to, lengths.length);
+    long total = 0;
+    for (int i = from; i < to; i++) {
+      if (nulls == null || !nulls[i]) {
+        Objects.checkFromIndexSize(starts[i], lengths[i], values.length);
+        total += lengths[i];
+      }
     }
-    for (int at = 0; at < length; at += Long.BYTES) {
-      MemoryUtil.putLong(target + at, GrowableBytes.longAt(value, from + at));
+    int end = offsets.at(size);
+    long target = data.reserve(end + total);
+    long ends = offsets.reserve(size, to - from) - 4L * from;
+    for (int i = from; i < to; i++) {
+      if (nulls != null && nulls[i]) {
+        setNull(size + i - from);
+      } else {
+        copyIn(values, starts[i], lengths[i], target + end);
+        end += lengths[i];
+      }
+      MemoryUtil.putInt(ends + 4L * i, end);
     }
+    size += to - from;
   }
 
   /** Eight bytes of a value from this offset, big-endian and padded with zeros. */
   public long word(int row, int offset) {
+    assert offset >= 0 : offset;
     int left = length(row) - offset;
     return left <= 0 ? 0 : word(address(row) + offset, left);
   }
@@ -97,13 +131,14 @@ public final class BytesColumn extends Column {
 
   /** Appends the value of one of this column's own rows. */
   public void repeat(int row) {
-    int length = length(row);
+    int length = length(Objects.checkIndex(row, size));
     long target = appendValue(length);
     copy(address(row), target, length);
   }
 
   @Override
   public long bytes(int from, int to) {
+    checkRange(from, to);
     return 4L * (to - from) + offsets.at(to) - offsets.at(from);
   }
 
@@ -156,6 +191,27 @@ public final class BytesColumn extends Column {
   private static long word(long address, int length) {
     long word = Long.reverseBytes(MemoryUtil.getLong(address));
     return length >= Long.BYTES ? word : word & ~(-1L >>> (length << 3));
+  }
+
+  private static void copyIn(byte[] source, int from, int length, long target) {
+    if (length > SHORT_VALUE || length + Long.BYTES > source.length - from) {
+      MemoryUtil.copyToMemory(source, from, target, length);
+      return;
+    }
+    for (int at = 0; at < length; at += Long.BYTES) {
+      MemoryUtil.putLong(target + at, GrowableBytes.longAt(source, from + at));
+    }
+  }
+
+  /** The target is the array of a {@link GrowableBytes}, with its room past the end. */
+  private static void copyWords(long source, int length, byte[] target, int at) {
+    if (length > SHORT_VALUE) {
+      MemoryUtil.copyFromMemory(source, target, at, length);
+      return;
+    }
+    for (int done = 0; done < length; done += Long.BYTES) {
+      GrowableBytes.setLong(target, at + done, MemoryUtil.getLong(source + done));
+    }
   }
 
   /** May overrun both ends by the buffers' slack. */

@@ -1,6 +1,7 @@
 package dev.spillway.arrow.column;
 
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.apache.arrow.memory.ArrowBuf;
@@ -14,6 +15,9 @@ import org.apache.arrow.vector.types.pojo.Field;
  *
  * <p>A null struct has a null in each child, and a null list has no elements. So the leaf values of
  * a range of rows are one range, whatever the nesting.
+ *
+ * <p>A method that moves many values checks their range once. One that reads a single value only
+ * asserts that its row exists.
  */
 public abstract sealed class Column implements AutoCloseable
     permits FixedColumn, BytesColumn, ListColumn, StructColumn {
@@ -35,59 +39,90 @@ public abstract sealed class Column implements AutoCloseable
     return nullCount > 0;
   }
 
+  public final int nullCount() {
+    return nullCount;
+  }
+
   public final boolean isNull(int row) {
+    assert holds(row) : row;
     int index = row >>> 3;
     return index < validityBytes
         && (MemoryUtil.getByte(validity.address() + index) & (1 << (row & 7))) == 0;
   }
 
-  /** Turns the value at this row, which is not null yet, into a null. */
-  public final void markNull(int row) {
-    int index = row >>> 3;
-    if (index >= validityBytes) {
-      extendValidity(index + 64);
+  /** The first null of a range, or the range's end. */
+  public final int nextNull(int from, int to) {
+    checkRange(from, to);
+    int end = (int) Math.min(to, 8L * validityBytes);
+    // Seven whole bytes of each word, so that the shift loses nothing.
+    for (int row = from; row < end; row += 56) {
+      long nulls = ~MemoryUtil.getLong(validity.address() + (row >>> 3)) >>> (row & 7);
+      if (nulls << 8 != 0) {
+        int found = row + Long.numberOfTrailingZeros(nulls);
+        return found < end ? found : to;
+      }
     }
-    long at = validity.address() + index;
-    MemoryUtil.putByte(at, (byte) (MemoryUtil.getByte(at) & ~(1 << (row & 7))));
-    nullCount++;
+    return to;
   }
 
   public final void appendNull() {
-    markNull(size);
+    setNull(size);
     appendPlaceholder();
   }
 
   /** Appends the rows {@code from} to {@code to} of a column of the same type. */
   public final void append(Column source, int from, int to) {
-    Objects.checkFromToIndex(from, to, source.size);
+    source.checkRange(from, to);
     if (from == to) {
       return;
     }
     if (source.hasNulls()) {
-      for (int row = from; row < to; row++) {
-        if (source.isNull(row)) {
-          markNull(size + row - from);
-        }
+      for (int row = source.nextNull(from, to); row < to; row = source.nextNull(row + 1, to)) {
+        setNull(size + row - from);
       }
     }
     appendValues(source, from, to);
     size += to - from;
   }
 
-  /** Appends the rows of a column of the same type that a stretch of {@code rows} names. */
-  public final void gather(Column source, int[] rows, int from, int to) {
-    if (from == to) {
+  /** Appends the selected rows of a column of the same type. */
+  public final void append(Column source, Selection selection) {
+    int count = selection.size();
+    if (count == 0) {
       return;
     }
-    if (source.hasNulls()) {
-      for (int i = from; i < to; i++) {
-        if (source.isNull(rows[i])) {
-          markNull(size + i - from);
-        }
-      }
+    int first = selection.get(0);
+    int last = Objects.checkIndex(selection.get(count - 1), source.size);
+    if (last - first == count - 1) {
+      append(source, first, last + 1);
+    } else {
+      gatherChecked(source, selection.rows(), 0, count);
     }
-    gatherValues(source, rows, from, to);
-    size += to - from;
+  }
+
+  /** Appends one row of a column of the same type, many times. */
+  public final void appendRepeated(Column source, int row, int count) {
+    int[] rows = new int[count];
+    Arrays.fill(rows, Objects.checkIndex(row, source.size));
+    gatherChecked(source, rows, 0, count);
+  }
+
+  /** Appends the rows of a column of the same type that a stretch of {@code rows} names. */
+  public final void gather(Column source, int[] rows, int from, int to) {
+    checkRows(rows, from, to, source.size);
+    gatherChecked(source, rows, from, to);
+  }
+
+  /** The memory that the column holds, used or not, children included. */
+  public long retainedBytes() {
+    long bytes = validity.retainedBytes();
+    for (OffHeapBuffer buffer : buffers()) {
+      bytes += buffer.retainedBytes();
+    }
+    for (Column child : children()) {
+      bytes += child.retainedBytes();
+    }
+    return bytes;
   }
 
   /** The bytes that a range of rows takes, children included. */
@@ -114,6 +149,51 @@ public abstract sealed class Column implements AutoCloseable
     validity.close();
     buffers().forEach(OffHeapBuffer::close);
     children().forEach(Column::close);
+  }
+
+  static void checkRows(int[] rows, int from, int to, int size) {
+    Objects.checkFromToIndex(from, to, rows.length);
+    int signs = 0;
+    for (int i = from; i < to; i++) {
+      signs |= rows[i] | (size - 1 - rows[i]);
+    }
+    if (signs < 0) {
+      throw new IndexOutOfBoundsException("A gathered row lies outside the " + size + " there are");
+    }
+  }
+
+  final boolean holds(int row) {
+    return row >= 0 && row < size;
+  }
+
+  final void checkRange(int from, int to) {
+    Objects.checkFromToIndex(from, to, size);
+  }
+
+  /** The row is not null yet. */
+  final void setNull(int row) {
+    int index = row >>> 3;
+    if (index >= validityBytes) {
+      extendValidity(index + 64);
+    }
+    long at = validity.address() + index;
+    MemoryUtil.putByte(at, (byte) (MemoryUtil.getByte(at) & ~(1 << (row & 7))));
+    nullCount++;
+  }
+
+  final void gatherChecked(Column source, int[] rows, int from, int to) {
+    if (from == to) {
+      return;
+    }
+    if (source.hasNulls()) {
+      for (int i = from; i < to; i++) {
+        if (source.isNull(rows[i])) {
+          setNull(size + i - from);
+        }
+      }
+    }
+    gatherValues(source, rows, from, to);
+    size += to - from;
   }
 
   abstract void appendPlaceholder();

@@ -1,6 +1,7 @@
 package dev.spillway.arrow.column;
 
 import java.util.List;
+import java.util.Objects;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.util.MemoryUtil;
@@ -23,10 +24,12 @@ public final class FixedColumn extends Column {
   }
 
   public int intAt(int row) {
+    assert width == Integer.BYTES && holds(row) : row;
     return MemoryUtil.getInt(data.address() + 4L * row);
   }
 
   public long longAt(int row) {
+    assert width == Long.BYTES && holds(row) : row;
     return MemoryUtil.getLong(data.address() + 8L * row);
   }
 
@@ -36,11 +39,13 @@ public final class FixedColumn extends Column {
   }
 
   public void appendInt(int value) {
+    assert width == Integer.BYTES;
     MemoryUtil.putInt(data.reserve(4L * size + 4) + 4L * size, value);
     size++;
   }
 
   public void appendLong(long value) {
+    assert width == Long.BYTES;
     MemoryUtil.putLong(data.reserve(8L * size + 8) + 8L * size, value);
     size++;
   }
@@ -54,6 +59,113 @@ public final class FixedColumn extends Column {
     }
   }
 
+  public void append(boolean[] values, int from, int to) {
+    long target = extend(Integer.BYTES, from, to, values.length);
+    for (int i = from; i < to; i++) {
+      MemoryUtil.putInt(target + 4L * i, values[i] ? 1 : 0);
+    }
+  }
+
+  public void append(byte[] values, int from, int to) {
+    long target = extend(Integer.BYTES, from, to, values.length);
+    for (int i = from; i < to; i++) {
+      MemoryUtil.putInt(target + 4L * i, values[i]);
+    }
+  }
+
+  public void append(short[] values, int from, int to) {
+    long target = extend(Integer.BYTES, from, to, values.length);
+    for (int i = from; i < to; i++) {
+      MemoryUtil.putInt(target + 4L * i, values[i]);
+    }
+  }
+
+  public void append(int[] values, int from, int to) {
+    long target = extend(Integer.BYTES, from, to, values.length);
+    for (int i = from; i < to; i++) {
+      MemoryUtil.putInt(target + 4L * i, values[i]);
+    }
+  }
+
+  public void append(float[] values, int from, int to) {
+    long target = extend(Integer.BYTES, from, to, values.length);
+    for (int i = from; i < to; i++) {
+      MemoryUtil.putInt(target + 4L * i, Float.floatToRawIntBits(values[i]));
+    }
+  }
+
+  public void append(double[] values, int from, int to) {
+    long target = extend(Long.BYTES, from, to, values.length);
+    for (int i = from; i < to; i++) {
+      MemoryUtil.putLong(target + 8L * i, Double.doubleToRawLongBits(values[i]));
+    }
+  }
+
+  /** A column of four-byte values takes the low half of each. */
+  public void append(long[] values, int from, int to) {
+    long target = extend(width, from, to, values.length);
+    if (width == Long.BYTES) {
+      for (int i = from; i < to; i++) {
+        MemoryUtil.putLong(target + 8L * i, values[i]);
+      }
+    } else {
+      for (int i = from; i < to; i++) {
+        MemoryUtil.putInt(target + 4L * i, (int) values[i]);
+      }
+    }
+  }
+
+  /** Appends a value at either width, many times. */
+  public void appendRepeated(long value, int count) {
+    long target = extend(width, 0, count, count);
+    if (width == Long.BYTES) {
+      for (int i = 0; i < count; i++) {
+        MemoryUtil.putLong(target + 8L * i, value);
+      }
+    } else {
+      for (int i = 0; i < count; i++) {
+        MemoryUtil.putInt(target + 4L * i, (int) value);
+      }
+    }
+  }
+
+  /** Turns the value at this row into a null. */
+  public void markNull(int row) {
+    if (!isNull(Objects.checkIndex(row, size))) {
+      setNull(row);
+    }
+  }
+
+  /** Turns the last {@code to - from} values into nulls, where their flags say so. */
+  public void markNulls(boolean[] nulls, int from, int to) {
+    for (int i = from; i < to; i++) {
+      if (nulls[i]) {
+        markNull(size - to + i);
+      }
+    }
+  }
+
+  /** Copies the values of a range. What stands for a null is undefined. */
+  public void copyTo(int from, int to, int[] target, int at) {
+    checkWidth(Integer.BYTES);
+    checkRange(from, to);
+    Objects.checkFromIndexSize(at, to - from, target.length);
+    long start = data.address() + (long) Integer.BYTES * from;
+    for (int i = 0; i < to - from; i++) {
+      target[at + i] = MemoryUtil.getInt(start + 4L * i);
+    }
+  }
+
+  public void copyTo(int from, int to, long[] target, int at) {
+    checkWidth(Long.BYTES);
+    checkRange(from, to);
+    Objects.checkFromIndexSize(at, to - from, target.length);
+    long start = data.address() + (long) Long.BYTES * from;
+    for (int i = 0; i < to - from; i++) {
+      target[at + i] = MemoryUtil.getLong(start + 8L * i);
+    }
+  }
+
   /** Appends rows whose values the caller writes at the returned address. */
   public long appendRows(int rows) {
     long start = reserveRows(rows);
@@ -63,6 +175,7 @@ public final class FixedColumn extends Column {
 
   /** Copies the values of a range that are not null, sign-extended, and returns their count. */
   public int copyValues(int from, int to, long[] target) {
+    checkRange(from, to);
     if (hasNulls()) {
       int count = 0;
       for (int row = from; row < to; row++) {
@@ -98,14 +211,13 @@ public final class FixedColumn extends Column {
   @Override
   void appendValues(Column source, int from, int to) {
     long target = reserveRows(to - from);
-    MemoryUtil.copyMemory(
-        ((FixedColumn) source).data.address() + (long) width * from, target, bytes(from, to));
+    MemoryUtil.copyMemory(valuesOf(source) + (long) width * from, target, bytes(from, to));
   }
 
   @Override
   void gatherValues(Column source, int[] rows, int from, int to) {
     long target = reserveRows(to - from) - (long) width * from;
-    long values = ((FixedColumn) source).data.address();
+    long values = valuesOf(source);
     if (width == Long.BYTES) {
       for (int i = from; i < to; i++) {
         MemoryUtil.putLong(target + 8L * i, MemoryUtil.getLong(values + 8L * rows[i]));
@@ -130,6 +242,28 @@ public final class FixedColumn extends Column {
   @Override
   Field arrowField(String name) {
     return Field.nullable(name, new ArrowType.Int(width * Byte.SIZE, true));
+  }
+
+  private long valuesOf(Column column) {
+    FixedColumn source = (FixedColumn) column;
+    checkWidth(source.width);
+    return source.data.address();
+  }
+
+  private void checkWidth(int valueWidth) {
+    if (valueWidth != width) {
+      throw new IllegalArgumentException(
+          "Values of " + valueWidth + " bytes do not match a column of " + width);
+    }
+  }
+
+  /** Adds rows for a range of an array, and returns the address that its index 0 would have. */
+  private long extend(int valueWidth, int from, int to, int length) {
+    checkWidth(valueWidth);
+    Objects.checkFromToIndex(from, to, length);
+    long start = reserveRows(to - from);
+    size += to - from;
+    return start - (long) width * from;
   }
 
   private long reserveRows(int rows) {

@@ -28,17 +28,27 @@ public final class ListColumn extends Column {
 
   /** The position of this row's first element. */
   public int offset(int row) {
+    assert row == size || holds(row) : row;
     return offsets.at(row);
   }
 
   /** Appends a list that ends at this position of {@link #elements}. */
   public void appendEnd(int end) {
+    if (end < offset(size)) {
+      throw new IllegalArgumentException("A list cannot end at " + end + ", before its start");
+    }
     offsets.append(size++, end);
   }
 
   @Override
   public long bytes(int from, int to) {
+    checkRange(from, to);
     return 4L * (to - from) + elements.bytes(offset(from), offset(to));
+  }
+
+  @Override
+  public long retainedBytes() {
+    return super.retainedBytes() + 4L * elementRows.length;
   }
 
   @Override

@@ -33,6 +33,10 @@ final class OffHeapBuffer implements AutoCloseable {
     return address;
   }
 
+  long retainedBytes() {
+    return buffer.capacity();
+  }
+
   long reserve(long bytes) {
     if (bytes > capacity) {
       grow(bytes);

@@ -1,26 +1,28 @@
 package dev.spillway.spark.task;
 
 import dev.spillway.arrow.task.MemoryPool;
+import dev.spillway.arrow.task.Spillable;
 import dev.spillway.arrow.write.ColumnarWriter;
 import java.io.IOException;
 import org.apache.spark.memory.MemoryConsumer;
 import org.apache.spark.memory.MemoryMode;
 import org.apache.spark.memory.TaskMemoryManager;
-import org.jspecify.annotations.Nullable;
 
-/**
- * The writer's account with Spark's task memory manager, through which Spark can ask for a spill.
- */
+/** An account with Spark's task memory manager, through which Spark can ask for a spill. */
 public final class TaskMemory extends MemoryConsumer implements MemoryPool {
   private final Thread taskThread = Thread.currentThread();
-  private @Nullable ColumnarWriter writer;
+  private Spillable holder = () -> 0;
 
   public TaskMemory(TaskMemoryManager manager) {
     super(manager, manager.pageSizeBytes(), MemoryMode.ON_HEAP);
   }
 
-  public void spillFrom(ColumnarWriter target) {
-    writer = target;
+  public void spillFrom(Spillable target) {
+    holder = target;
+  }
+
+  public void spillFrom(ColumnarWriter writer) {
+    holder = writer::spill;
   }
 
   @Override
@@ -34,11 +36,11 @@ public final class TaskMemory extends MemoryConsumer implements MemoryPool {
   }
 
   /**
-   * A request from another thread, such as a script's feeder, cannot be met: the writer is not
-   * thread-safe.
+   * A request from another thread, such as a script's feeder, cannot be met: what holds the memory
+   * is not thread-safe.
    */
   @Override
   public long spill(long size, MemoryConsumer trigger) throws IOException {
-    return writer != null && Thread.currentThread() == taskThread ? writer.spill() : 0;
+    return Thread.currentThread() == taskThread ? holder.spill() : 0;
   }
 }
