@@ -39,6 +39,26 @@ public final class Batch implements AutoCloseable {
     return bytes;
   }
 
+  /**
+   * Where a range should end to take at most this many bytes, however uneven its rows are. It keeps
+   * at least one row.
+   */
+  public int endWithin(int from, int to, long bytes) {
+    int rows = to - from;
+    while (rows > 1) {
+      long taken = 0;
+      for (Column column : columns) {
+        taken += column.bytes(from, from + rows);
+      }
+      if (taken <= bytes) {
+        break;
+      }
+      // In proportion, which is right for even rows, and by an eighth at least, so that this ends.
+      rows = (int) Math.max(1, rows * Math.min(0.875, (double) bytes / taken));
+    }
+    return from + rows;
+  }
+
   /** How many of this batch's rows take about this many bytes: at least one. */
   public int rowsIn(long bytes) {
     return (int) Math.max(1, Math.min(rows(), bytes * rows() / Math.max(1, bytes())));

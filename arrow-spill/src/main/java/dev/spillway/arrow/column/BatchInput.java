@@ -4,12 +4,44 @@ import java.io.IOException;
 
 /** Something that a caller fills with the table's columns, a batch at a time. */
 public interface BatchInput {
-  /** The batch to append to. It is the same object for the sink's whole life. */
+  /** The least that a row counts for: it also takes room in the arrays that route and sort it. */
+  int MIN_ROW_BYTES = 64;
+
+  /** The batch to append to. It is the same object throughout. */
   Batch input();
 
-  /** The size at which the caller should {@link #flush}. */
+  /** The size that the batch should stay under. */
   long batchBytes();
 
   /** Takes the rows of {@link #input}, and empties it. */
   void flush() throws IOException;
+
+  /** The most that a caller should append between two calls of {@link #flushIfFull}. */
+  default long sliceBytes() {
+    return batchBytes() / 8;
+  }
+
+  /** The same limit, in rows. */
+  default int sliceRows() {
+    return (int) Math.max(1, sliceBytes() / MIN_ROW_BYTES);
+  }
+
+  /** Stops a slice short of the limit, so that no column doubles its buffer for a few last rows. */
+  default void flushIfFull() throws IOException {
+    Batch batch = input();
+    long bytes = Math.max(batch.bytes(), (long) MIN_ROW_BYTES * batch.rows());
+    if (bytes >= batchBytes() - sliceBytes()) {
+      flush();
+    }
+  }
+
+  /** Appends all rows of a batch of the same columns, and flushes as often as that needs. */
+  default void add(Batch source) throws IOException {
+    for (int from = 0; from < source.rows(); ) {
+      int to = source.endWithin(from, Math.min(source.rows(), from + sliceRows()), sliceBytes());
+      input().append(source, from, to);
+      flushIfFull();
+      from = to;
+    }
+  }
 }

@@ -18,7 +18,7 @@ public final class Selection {
 
   /** Adds a row that lies after all the others. */
   public void add(int row) {
-    if (row < 0 || size > 0 && row <= rows[size - 1]) {
+    if (row < 0 || (size > 0 && row <= rows[size - 1])) {
       throw new IllegalArgumentException("Row " + row + " is out of order in a selection");
     }
     if (size == rows.length) {

@@ -25,6 +25,11 @@ public final class EncoderScratch implements AutoCloseable {
     this.compressor = PageCompressor.of(settings);
   }
 
+  /** The heap that the scratch arrays hold. */
+  public long retainedBytes() {
+    return 8L * longs.length + 4L * ints.length + values.capacity() + page.capacity();
+  }
+
   ParquetSettings settings() {
     return settings;
   }

@@ -18,11 +18,18 @@ public final class ParquetEncoder {
   final EncoderScratch workspace;
   final List<ColumnEncoder> columns = new ArrayList<>();
   final byte[] outputBuffer = new byte[64 << 10];
+  private final List<LeafPath> paths;
 
   public ParquetEncoder(RowType type, EncoderScratch workspace) {
     this.schema = ParquetSchemaConverter.convertToParquetMessageType(type);
     this.workspace = workspace;
-    List<LeafPath> paths = LeafPath.of(type);
+    this.paths = LeafPath.of(type);
+    release();
+  }
+
+  /** Drops the buffers that the encoders have grown. No row group may be open. */
+  void release() {
+    columns.clear();
     List<ColumnDescriptor> descriptors = schema.getColumns();
     for (int i = 0; i < paths.size(); i++) {
       columns.add(new ColumnEncoder(paths.get(i), descriptors.get(i), workspace));

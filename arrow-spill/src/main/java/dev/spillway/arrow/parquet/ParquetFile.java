@@ -65,6 +65,17 @@ public final class ParquetFile {
     return bufferedBytes;
   }
 
+  /** All the heap that the file and its encoder hold. */
+  public long retainedBytes() {
+    return bufferedBytes + encoder.retainedBytes();
+  }
+
+  /** Writes the row group out, and frees the encoder's buffers too. The file stays open. */
+  public void release() throws IOException {
+    flushRowGroup();
+    encoder.release();
+  }
+
   /** The file's size: an estimate while it is open, and exact once it is finished. */
   public long size() {
     return out.getPos() + bufferedBytes;
