@@ -2,9 +2,10 @@ package dev.spillway.spark.changes;
 
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.diff.ChangeReader;
+import dev.spillway.spark.shim.CheckpointFiles;
+import dev.spillway.spark.shim.Scala;
 import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
@@ -19,11 +20,8 @@ import org.apache.spark.scheduler.ExecutorCacheTaskLocation;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
-import org.apache.spark.sql.execution.streaming.CheckpointFileManager;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.storage.BlockManager;
-import scala.jdk.javaapi.CollectionConverters;
-import scala.jdk.javaapi.OptionConverters;
 
 /** {@link SparkInternals} as Spark 4.0 and Paimon's connector for it have them. */
 public final class Spark40Internals implements SparkInternals {
@@ -49,14 +47,14 @@ public final class Spark40Internals implements SparkInternals {
   @Override
   public Optional<org.apache.paimon.predicate.Predicate> predicate(
       SourceTable table, Predicate filter) {
-    return OptionConverters.toJava(
+    return Scala.optional(
         new SparkV2FilterConverter(table.schema().logicalRowType()).convert(filter, true));
   }
 
   @Override
   public List<String> executors() {
     BlockManager driver = SparkEnv.get().blockManager();
-    return CollectionConverters.asJava(driver.master().getPeers(driver.blockManagerId())).stream()
+    return Scala.list(driver.master().getPeers(driver.blockManagerId())).stream()
         .map(peer -> new ExecutorCacheTaskLocation(peer.host(), peer.executorId()).toString())
         .toList();
   }
@@ -71,23 +69,13 @@ public final class Spark40Internals implements SparkInternals {
   public String readOrCreate(String directory, String name, Supplier<String> text) {
     var file = new org.apache.hadoop.fs.Path(directory, name);
     Configuration hadoop = session.sessionState().newHadoopConf();
-    CheckpointFileManager files = CheckpointFileManager.create(file.getParent(), hadoop);
+    var files = new CheckpointFiles(file.getParent(), hadoop);
     try {
       if (!files.exists(file)) {
-        byte[] bytes = text.get().getBytes(StandardCharsets.UTF_8);
-        files.mkdirs(file.getParent());
-        var out = files.createAtomic(file, false);
-        try {
-          out.write(bytes);
-          out.close();
-        } catch (IOException | RuntimeException e) {
-          out.cancel();
-          throw e;
-        }
+        files.createDirectory();
+        files.create(file, text.get().getBytes(StandardCharsets.UTF_8));
       }
-      try (InputStream in = files.open(file)) {
-        return new String(in.readAllBytes(), StandardCharsets.UTF_8);
-      }
+      return new String(files.read(file), StandardCharsets.UTF_8);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -1,9 +1,13 @@
 package dev.spillway.spark.shim;
 
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import scala.Option;
 import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.CollectionConverters;
+import scala.jdk.javaapi.OptionConverters;
 
 /** Conversions between Java's collections and those of Spark's plans. */
 public final class Scala {
@@ -27,5 +31,14 @@ public final class Scala {
 
   public static <K, V> scala.collection.immutable.Map<K, V> immutable(Map<K, V> entries) {
     return scala.collection.immutable.Map.from(CollectionConverters.asScala(entries));
+  }
+
+  /** A copy that may be changed. */
+  public static <K, V> Map<K, V> mutable(scala.collection.Map<K, V> entries) {
+    return new LinkedHashMap<>(map(entries));
+  }
+
+  public static <T> Optional<T> optional(Option<T> value) {
+    return OptionConverters.toJava(value);
   }
 }

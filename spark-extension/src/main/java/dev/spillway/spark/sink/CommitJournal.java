@@ -3,9 +3,9 @@ package dev.spillway.spark.sink;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.spillway.spark.shim.CheckpointFiles;
 import dev.spillway.spark.write.WriteErrors;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,8 +15,6 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
-import org.apache.spark.sql.execution.streaming.CheckpointFileManager;
-import org.apache.spark.sql.execution.streaming.CheckpointFileManager.CancellableFSDataOutputStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,7 +42,7 @@ public final class CommitJournal {
   record Entry(long batchId, long plannedAt, long afterSnapshot, boolean committed) {}
 
   private final Path directory;
-  private final CheckpointFileManager atomicFiles;
+  private final CheckpointFiles atomicFiles;
   private final FileSystem fileSystem;
   private final List<Path> files = new ArrayList<>();
   private @Nullable Entry latest;
@@ -52,10 +50,10 @@ public final class CommitJournal {
   /** Opens the journal of one query, and reads what an earlier run left in it. */
   public CommitJournal(Path checkpoint, String queryId, Configuration hadoopConf) {
     directory = new Path(new Path(checkpoint, "spillway"), queryId);
-    atomicFiles = CheckpointFileManager.create(directory, hadoopConf);
+    atomicFiles = new CheckpointFiles(directory, hadoopConf);
     try {
       fileSystem = directory.getFileSystem(hadoopConf);
-      atomicFiles.mkdirs(directory);
+      atomicFiles.createDirectory();
       for (FileStatus file : fileSystem.listStatus(directory)) {
         Matcher name = FILE_NAME.matcher(file.getPath().getName());
         if (name.matches()) {
@@ -139,19 +137,12 @@ public final class CommitJournal {
                 .put("version", VERSION)
                 .put("plannedAt", entry.plannedAt())
                 .put("afterSnapshot", entry.afterSnapshot()));
-    CancellableFSDataOutputStream out = atomicFiles.createAtomic(path, false);
-    try {
-      out.write(content);
-      out.close();
-    } catch (IOException | RuntimeException e) {
-      out.cancel();
-      throw e;
-    }
+    atomicFiles.create(path, content);
   }
 
   private Entry read(Path path, long batchId, boolean committed) throws IOException {
-    try (InputStream in = atomicFiles.open(path)) {
-      JsonNode record = JSON.readTree(in);
+    try {
+      JsonNode record = JSON.readTree(atomicFiles.read(path));
       JsonNode plannedAt = record.path("plannedAt");
       JsonNode afterSnapshot = record.path("afterSnapshot");
       if (record.path("version").asInt() != VERSION

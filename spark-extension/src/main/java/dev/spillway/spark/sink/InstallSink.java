@@ -1,10 +1,10 @@
 package dev.spillway.spark.sink;
 
 import dev.spillway.arrow.support.TableSupport;
-import dev.spillway.spark.write.StockWrite;
+import dev.spillway.spark.settings.Settings;
+import dev.spillway.spark.shim.PlanCopies;
 import dev.spillway.spark.write.WriteErrors;
-import dev.spillway.spark.write.WriteSettings;
-import dev.spillway.spark.write.plan.ChooseWriter;
+import dev.spillway.spark.write.WriterChoice;
 import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.spark.sources.PaimonSink;
 import org.apache.paimon.table.FileStoreTable;
@@ -25,7 +25,7 @@ public final class InstallSink extends Rule<LogicalPlan> {
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
     if (plan instanceof WriteToStream stream) {
-      if (stream.sink() instanceof PaimonSink stock && ChooseWriter.settingsOf(session).enabled()) {
+      if (stream.sink() instanceof PaimonSink stock && Settings.of(session).write()) {
         return install(stream, stock.originTable(), false);
       }
       // Stock has no sink for toTable, so ours is needed even when it only delegates.
@@ -41,20 +41,14 @@ public final class InstallSink extends Rule<LogicalPlan> {
     if (stream.outputMode().equals(OutputMode.Update()) && table.primaryKeys().isEmpty()) {
       throw WriteErrors.updateModeNeedsKey(table.fullName());
     }
-    WriteSettings settings = ChooseWriter.settingsOf(session);
-    if (settings.enabled() && settings.strict()) {
-      TableSupport.check(table)
-          .ifPresent(reason -> new StockWrite(table.fullName(), reason, true).checkAllowed());
+    Settings settings = Settings.of(session);
+    if (settings.write()) {
+      WriterChoice.of(settings, table.fullName(), TableSupport.check(table).stream().toList())
+          .checkAllowed();
     }
-    return stream.copy(
-        stream.name(),
-        stream.resolvedCheckpointLocation(),
+    return PlanCopies.withSink(
+        stream,
         new SpillwaySink(
-            session, settings, table, fromCatalog, stream.resolvedCheckpointLocation()),
-        stream.outputMode(),
-        stream.deleteCheckpointOnStop(),
-        stream.inputQuery(),
-        stream.catalogAndIdent(),
-        stream.catalogTable());
+            session, settings, table, fromCatalog, stream.resolvedCheckpointLocation()));
   }
 }

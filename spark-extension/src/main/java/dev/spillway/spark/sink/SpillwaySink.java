@@ -1,18 +1,17 @@
 package dev.spillway.spark.sink;
 
-import dev.spillway.arrow.support.Fallback;
+import dev.spillway.spark.settings.Settings;
+import dev.spillway.spark.shim.MicroBatch;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.CommitProtocol;
 import dev.spillway.spark.write.PlannedWrite;
-import dev.spillway.spark.write.StockWrite;
 import dev.spillway.spark.write.WriteRequest;
-import dev.spillway.spark.write.WriteSettings;
 import dev.spillway.spark.write.WriteTarget;
+import dev.spillway.spark.write.WriterChoice;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.apache.hadoop.fs.Path;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.options.Options;
@@ -27,9 +26,7 @@ import org.apache.spark.sql.PaimonUtils;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.util.QuotingUtils;
-import org.apache.spark.sql.execution.streaming.IncrementalExecution;
 import org.apache.spark.sql.execution.streaming.Sink;
-import org.apache.spark.sql.execution.streaming.sources.WriteToMicroBatchDataSourceV1;
 import org.apache.spark.sql.streaming.OutputMode;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -45,7 +42,7 @@ final class SpillwaySink implements Sink {
   private static final Logger LOG = LoggerFactory.getLogger(SpillwaySink.class);
 
   private final SparkSession session;
-  private final WriteSettings settings;
+  private final Settings settings;
   private final boolean fromCatalog;
   private final Path checkpoint;
   private FileStoreTable table;
@@ -55,7 +52,7 @@ final class SpillwaySink implements Sink {
 
   SpillwaySink(
       SparkSession session,
-      WriteSettings settings,
+      Settings settings,
       FileStoreTable table,
       boolean fromCatalog,
       String checkpoint) {
@@ -68,12 +65,9 @@ final class SpillwaySink implements Sink {
 
   @Override
   public void addBatch(long batchId, Dataset<Row> data) {
-    // Spark shows a query's id and options to no rule, only to each batch.
-    var execution = (IncrementalExecution) data.queryExecution();
-    var query = (WriteToMicroBatchDataSourceV1) execution.logical();
-    Map<String, String> options = Scala.map(query.writeOptions());
+    MicroBatch query = MicroBatch.of(data);
     if (fromCatalog && !started) {
-      table = withOptions(table, options);
+      table = withOptions(table, query.options());
     }
     started = true;
 
@@ -81,7 +75,7 @@ final class SpillwaySink implements Sink {
     if (fromCatalog) {
       rows = inTableOrder(rows);
     }
-    if (!settings.enabled()) {
+    if (!settings.write()) {
       addToStockSink(batchId, rows, query);
       return;
     }
@@ -89,26 +83,25 @@ final class SpillwaySink implements Sink {
       journal =
           new CommitJournal(checkpoint, query.queryId(), session.sessionState().newHadoopConf());
     }
-    long plannedAt = execution.offsetSeqMetadata().batchTimestampMs();
-    var commit = new MicroBatchCommit(journal, query.queryId(), batchId, plannedAt);
+
+    var commit = new MicroBatchCommit(journal, query.queryId(), batchId, query.plannedAt());
     if (commit.isAlreadyIn(table)) {
       LOG.info("Batch {} is already in {}, and is not committed again", batchId, table.fullName());
       // The query's state and watermark advance only if the batch runs.
-      execution.toRdd().count();
+      data.queryExecution().toRdd().count();
     } else {
       write(batchId, rows, query, commit);
     }
   }
 
-  private void write(
-      long batchId, Dataset<Row> rows, WriteToMicroBatchDataSourceV1 query, CommitProtocol commit) {
+  private void write(long batchId, Dataset<Row> rows, MicroBatch query, CommitProtocol commit) {
     WriteTarget target =
         query.outputMode().equals(OutputMode.Complete())
             ? WriteTarget.overwrite(table, Map.of())
             : WriteTarget.append(table);
     var request = new WriteRequest(rows.sparkSession(), target, rows.schema(), optionsOf(query));
-    Optional<Fallback> fallback = request.fallback();
-    if (fallback.isEmpty()) {
+    WriterChoice choice = request.choice(settings);
+    if (choice instanceof WriterChoice.Columnar) {
       new PlannedWrite(request, commit).execute(rows.queryExecution().analyzed());
       return;
     }
@@ -116,7 +109,7 @@ final class SpillwaySink implements Sink {
         table.bucketMode() == BucketMode.POSTPONE_MODE
             && table.coreOptions().postponeBatchWriteFixedBucket();
     if (!announced) {
-      new StockWrite(table.fullName(), fallback.get(), settings.strict()).announce();
+      choice.announce();
       if (commitsByItself) {
         LOG.warn("A replayed batch may reach {} twice: it has postpone buckets", table.fullName());
       }
@@ -144,8 +137,7 @@ final class SpillwaySink implements Sink {
         });
   }
 
-  private void addToStockSink(
-      long batchId, Dataset<Row> rows, WriteToMicroBatchDataSourceV1 query) {
+  private void addToStockSink(long batchId, Dataset<Row> rows, MicroBatch query) {
     new PaimonSink(
             session.sqlContext(), table, Scala.seq(List.of()), query.outputMode(), optionsOf(query))
         .addBatch(batchId, rows);
@@ -178,8 +170,8 @@ final class SpillwaySink implements Sink {
     return table.copy(dynamic);
   }
 
-  private static Options optionsOf(WriteToMicroBatchDataSourceV1 query) {
-    return Options.fromMap(Scala.map(query.writeOptions()));
+  private static Options optionsOf(MicroBatch query) {
+    return Options.fromMap(query.options());
   }
 
   @Override

@@ -15,7 +15,6 @@ import org.apache.spark.sql.catalyst.plans.logical.AppendData;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCapability;
-import org.apache.spark.sql.connector.write.Write;
 import org.apache.spark.sql.execution.CommandExecutionMode;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.types.StructType;
@@ -23,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 import scala.Option;
 
 /** A write that the columnar writer has accepted. Planning it has no effect on the table. */
-public final class PlannedWrite implements Write {
+public final class PlannedWrite {
   private static final int TASKS_PER_CORE = 2;
 
   private final WriteRequest request;
@@ -36,8 +35,7 @@ public final class PlannedWrite implements Write {
   }
 
   /** Starts the write, on the first call. Both sides of a shuffle call this, and must agree. */
-  @Override
-  public synchronized WriteCommitter toBatch() {
+  public synchronized WriteCommitter start() {
     if (started == null) {
       WriteTarget target = request.mergeSchema();
       FileStoreTable table = target.table();
@@ -100,13 +98,8 @@ public final class PlannedWrite implements Write {
   }
 
   @Override
-  public String description() {
-    return request.target().toString();
-  }
-
-  @Override
   public String toString() {
-    return description();
+    return request.target().toString();
   }
 
   /** Carries a write past the analyzer, which would resolve the columns of a Paimon table anew. */

@@ -1,24 +1,18 @@
 package dev.spillway.spark.write;
 
 import dev.spillway.arrow.support.Fallback;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The decision to leave a write to stock Paimon. */
-public record StockWrite(String table, Fallback fallback, boolean forbidden) {
+public record StockWrite(String table, List<Fallback> reasons) implements WriterChoice {
   private static final Logger LOG = LoggerFactory.getLogger(StockWrite.class);
 
-  /** Fails in strict mode. Call it before anything is written. */
-  public void checkAllowed() {
-    if (forbidden) {
-      throw WriteErrors.strict(table, fallback);
-    }
-  }
-
-  /** Fails in strict mode, and otherwise tells the driver's log. */
+  @Override
   public void announce() {
-    checkAllowed();
-    if (fallback.reason() == Fallback.Reason.ROW_LEVEL_COMMAND) {
+    if (reasons.get(0).reason() == Fallback.Reason.ROW_LEVEL_COMMAND) {
       LOG.info("Stock Paimon writes to {}", this);
     } else {
       LOG.warn("Stock Paimon writes to {}", this);
@@ -27,6 +21,8 @@ public record StockWrite(String table, Fallback fallback, boolean forbidden) {
 
   @Override
   public String toString() {
-    return table + " (" + fallback + ")";
+    return reasons.stream()
+        .map(Fallback::toString)
+        .collect(Collectors.joining("; ", table + " (", ")"));
   }
 }

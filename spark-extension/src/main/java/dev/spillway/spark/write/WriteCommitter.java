@@ -1,25 +1,17 @@
 package dev.spillway.spark.write;
 
-import dev.spillway.spark.write.exec.TaskResult;
-import dev.spillway.spark.write.exec.TaskSpec;
-import dev.spillway.spark.write.exec.TaskWriter;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.table.sink.CommitMessage;
-import org.apache.spark.sql.connector.write.BatchWrite;
-import org.apache.spark.sql.connector.write.DataWriterFactory;
-import org.apache.spark.sql.connector.write.PhysicalWriteInfo;
-import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One job of the columnar writer: makes its tasks' writers, then commits or deletes their files.
+ * One job of the columnar writer: tells its tasks what to write, then commits or deletes their
+ * files.
  */
-public final class WriteCommitter implements BatchWrite {
+public final class WriteCommitter {
   private static final Logger LOG = LoggerFactory.getLogger(WriteCommitter.class);
 
   private final WriteTarget target;
@@ -47,16 +39,7 @@ public final class WriteCommitter implements BatchWrite {
     return spec;
   }
 
-  @Override
-  public DataWriterFactory createBatchWriterFactory(PhysicalWriteInfo info) {
-    LOG.info("Spillway writes to {} with {} tasks", target, info.numPartitions());
-    TaskSpec shipped = spec;
-    return (partitionId, taskId) -> new TaskWriter(shipped);
-  }
-
-  @Override
-  public void commit(WriterCommitMessage[] results) {
-    List<CommitMessage> messages = messagesOf(results);
+  public void commit(List<CommitMessage> messages) {
     protocol.commit(
         target.table(),
         () -> {
@@ -66,21 +49,12 @@ public final class WriteCommitter implements BatchWrite {
         });
   }
 
-  @Override
-  public void abort(WriterCommitMessage[] results) {
+  public void abort(List<CommitMessage> messages) {
     if (commitAttempted) {
       // A commit can throw after its snapshot is visible. Deleting would then break the table.
       LOG.warn("The commit to {} may have succeeded, so its files are kept", target);
     } else {
-      target.discard(messagesOf(results));
+      target.discard(messages);
     }
-  }
-
-  /** A task that had no rows, or did not finish, has a null result. */
-  private static List<CommitMessage> messagesOf(WriterCommitMessage[] results) {
-    return Arrays.stream(results)
-        .filter(Objects::nonNull)
-        .flatMap(result -> ((TaskResult) result).messages().stream())
-        .toList();
   }
 }

@@ -1,7 +1,8 @@
 package dev.spillway.spark.write;
 
+import dev.spillway.SpillwayException;
 import dev.spillway.arrow.support.Fallback;
-import java.util.Collection;
+import dev.spillway.spark.settings.Settings;
 import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -9,28 +10,13 @@ import org.jspecify.annotations.Nullable;
 public final class WriteErrors {
   private WriteErrors() {}
 
-  static IllegalArgumentException unknownSetting(String key, Collection<String> known) {
-    return new IllegalArgumentException(
-        "Spillway has no setting '%s'. Unset it, or use one of %s.".formatted(key, known));
-  }
-
-  static IllegalArgumentException notABoolean(String key, String value) {
-    return new IllegalArgumentException(
-        "The setting '%s' is '%s', but accepts only true or false.".formatted(key, value));
-  }
-
-  static IllegalArgumentException contradictorySetting(String key) {
-    return new IllegalArgumentException(
-        "The setting '%s' is both true and false, under two spellings. Unset one.".formatted(key));
-  }
-
-  static UnsupportedOperationException strict(String table, Fallback fallback) {
-    return new UnsupportedOperationException(
+  static SpillwayException strict(StockWrite stock) {
+    return new SpillwayException(
         """
-        Spillway cannot write to %s (%s), and %s=true forbids stock Paimon's writer. Remove the \
+        Spillway cannot write to %s, and %s=true forbids stock Paimon's writer. Remove the \
         cause, or set it to false.\
         """
-            .formatted(table, fallback, WriteSettings.STRICT));
+            .formatted(stock, Settings.STRICT.name()));
   }
 
   public static IllegalStateException schemaChanged(String table, Fallback mismatch) {

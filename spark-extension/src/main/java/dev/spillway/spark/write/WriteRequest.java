@@ -2,7 +2,10 @@ package dev.spillway.spark.write;
 
 import dev.spillway.arrow.support.Fallback;
 import dev.spillway.arrow.support.TableSupport;
+import dev.spillway.spark.settings.Settings;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.paimon.Snapshot.Operation;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.spark.commands.SchemaEvolutionHelper$;
@@ -25,11 +28,15 @@ public record WriteRequest(
     }
   }
 
-  /** The reason why stock Paimon must write this, if any. It changes nothing. */
-  public Optional<Fallback> fallback() {
+  /** Who writes this. Asking changes nothing. */
+  public WriterChoice choice(Settings settings) {
+    return WriterChoice.of(settings, target.table().fullName(), reasonsForStock());
+  }
+
+  private List<Fallback> reasonsForStock() {
     FileStoreTable table =
         mergesSchema() ? evolvedInMemory().getOrElse(target::table) : target.table();
-    return TableSupport.check(table).or(() -> checkInput(table));
+    return Stream.concat(TableSupport.check(table).stream(), checkInput(table).stream()).toList();
   }
 
   Optional<Fallback> checkInput(FileStoreTable table) {

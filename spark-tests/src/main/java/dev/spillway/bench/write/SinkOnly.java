@@ -9,8 +9,7 @@ import dev.spillway.bench.run.Bench;
 import dev.spillway.bench.run.Engine;
 import dev.spillway.bench.run.Tally;
 import dev.spillway.bench.run.Workload;
-import dev.spillway.spark.write.exec.TaskResult;
-import dev.spillway.spark.write.exec.TaskSpec;
+import dev.spillway.spark.write.TaskSpec;
 import dev.spillway.spark.write.exec.TaskWriter;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -97,17 +96,16 @@ public record SinkOnly(String codec) implements Workload {
 
   private static void write(Engine engine, FileStoreTable table) throws Exception {
     try (BatchTableCommit commit = table.newBatchWriteBuilder().newCommit()) {
-      commit.commit(
-          engine == Engine.SPILLWAY ? writeColumnar(table).messages() : writeStock(table));
+      commit.commit(engine == Engine.SPILLWAY ? writeColumnar(table) : writeStock(table));
     }
   }
 
-  private static TaskResult writeColumnar(FileStoreTable table) throws IOException {
+  private static List<CommitMessage> writeColumnar(FileStoreTable table) throws IOException {
     try (TaskWriter writer = new TaskWriter(new TaskSpec(table, "benchmark", false, false))) {
       for (InternalRow row : Objects.requireNonNull(ROWS.get())) {
         writer.write(row);
       }
-      return writer.commit();
+      return writer.finish();
     }
   }
 

@@ -4,9 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spillway.spark.write.CommitProtocol;
+import dev.spillway.spark.write.TaskSpec;
 import dev.spillway.spark.write.WriteCommitter;
 import dev.spillway.spark.write.WriteTarget;
-import dev.spillway.spark.write.exec.TaskResult;
+import dev.spillway.spark.write.exec.TaskWriter;
 import dev.spillway.tests.TestSpark;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,6 +18,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
@@ -24,11 +26,7 @@ import org.apache.spark.TaskResultLost$;
 import org.apache.spark.scheduler.TaskSchedulerImpl;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.api.java.UDF1;
-import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import org.apache.spark.sql.connector.write.DataWriter;
-import org.apache.spark.sql.connector.write.DataWriterFactory;
-import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -103,27 +101,27 @@ class FailedWriteTest {
             WriteTarget.append(table.copy(Map.of("full-compaction.delta-commits", "1"))),
             CommitProtocol.STATEMENT,
             messages -> {});
-    DataWriterFactory writers = write.createBatchWriterFactory(() -> 1);
-    WriterCommitMessage result =
+    TaskSpec spec = write.spec();
+    CommitMessage result =
         twins
             .spillwaySession()
             .range(1, 2, 1, 1)
             .javaRDD()
             .map(
                 key -> {
-                  try (DataWriter<InternalRow> writer = writers.createWriter(0, 0)) {
+                  try (var writer = new TaskWriter(spec)) {
                     writer.write(new GenericInternalRow(new Object[] {key.intValue()}));
-                    return writer.commit();
+                    return writer.finish().get(0);
                   }
                 })
             .collect()
             .get(0);
-    var message = (CommitMessageImpl) ((TaskResult) result).messages().get(0);
+    var message = (CommitMessageImpl) result;
     assertThat(message.compactIncrement().compactAfter())
         .extracting(DataFileMeta::fileName)
         .contains(before.get(0).getFileName().toString());
 
-    write.abort(new WriterCommitMessage[] {result});
+    write.abort(List.of(result));
 
     assertThat(TableFiles.onDisk(table)).isEqualTo(before);
   }

@@ -7,6 +7,7 @@ import dev.spillway.changelog.plan.BatchRange;
 import dev.spillway.spark.changes.ChangeLayout;
 import dev.spillway.spark.changes.ChangeSource;
 import dev.spillway.spark.changes.SparkChangeTable;
+import dev.spillway.spark.shim.Scala;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.List;
@@ -34,7 +35,6 @@ import org.apache.spark.sql.types.TimestampType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import scala.Option;
 import scala.collection.immutable.Seq;
-import scala.jdk.javaapi.CollectionConverters;
 import scala.runtime.AbstractFunction1;
 
 /** The table function {@code paimon_changes('db.t', start[, end])}. */
@@ -43,7 +43,7 @@ final class ChangesFunction extends AbstractFunction1<Seq<Expression>, LogicalPl
 
   @Override
   public LogicalPlan apply(Seq<Expression> argumentSeq) {
-    List<Expression> arguments = CollectionConverters.asJava(argumentSeq);
+    List<Expression> arguments = Scala.list(argumentSeq);
     if (arguments.size() < 2 || arguments.size() > 3) {
       throw ChangeErrors.badArguments("it takes 2 or 3 arguments, not " + arguments.size());
     }
@@ -112,7 +112,7 @@ final class ChangesFunction extends AbstractFunction1<Seq<Expression>, LogicalPl
     if (!(argument instanceof Literal) && argument.references().isEmpty()) {
       Project select =
           new Project(
-              Plans.seq(List.of(new UnresolvedAlias(argument, Option.empty()))),
+              Scala.seq(List.of(new UnresolvedAlias(argument, Option.empty()))),
               new OneRowRelation());
       LogicalPlan folded =
           session.sessionState().executePlan(select, CommandExecutionMode.SKIP()).optimizedPlan();

@@ -4,6 +4,8 @@ import static dev.spillway.spark.shim.TableStatements.isPaimon;
 
 import dev.spillway.changelog.ChangeOptions;
 import dev.spillway.changelog.SupportedTables;
+import dev.spillway.spark.shim.PlanCopies;
+import dev.spillway.spark.shim.Scala;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -27,7 +29,6 @@ import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.connector.expressions.Transform;
 import scala.collection.immutable.Seq;
-import scala.jdk.javaapi.CollectionConverters;
 
 /**
  * Lets CREATE, REPLACE and ALTER turn on-read on, and refuses tables that cannot keep its contract.
@@ -55,35 +56,21 @@ final class OnReadDdl extends Rule<LogicalPlan> {
   private static LogicalPlan create(LogicalPlan node, V2CreateTablePlan create) {
     if (node instanceof CreateTable c && isPaimon(create, c.tableSpec())) {
       TableSpec spec = stored(create, c.tableSpec(), new HashMap<>());
-      return c.copy(c.name(), c.columns(), c.partitioning(), spec, c.ignoreIfExists());
+      return PlanCopies.withSpec(c, spec);
     }
     if (node instanceof ReplaceTable r && isPaimon(create, r.tableSpec())) {
       TableSpec spec = stored(create, r.tableSpec(), new HashMap<>());
-      return r.copy(r.name(), r.columns(), r.partitioning(), spec, r.orCreate());
+      return PlanCopies.withSpec(r, spec);
     }
     if (node instanceof CreateTableAsSelect c && isPaimon(create, c.tableSpec())) {
-      Map<String, String> write = Plans.javaMap(c.writeOptions());
+      Map<String, String> write = Scala.mutable(c.writeOptions());
       TableSpec spec = stored(create, c.tableSpec(), write);
-      return c.copy(
-          c.name(),
-          c.partitioning(),
-          c.query(),
-          spec,
-          Plans.scalaMap(write),
-          c.ignoreIfExists(),
-          c.isAnalyzed());
+      return PlanCopies.withSpec(c, spec, write);
     }
     if (node instanceof ReplaceTableAsSelect r && isPaimon(create, r.tableSpec())) {
-      Map<String, String> write = Plans.javaMap(r.writeOptions());
+      Map<String, String> write = Scala.mutable(r.writeOptions());
       TableSpec spec = stored(create, r.tableSpec(), write);
-      return r.copy(
-          r.name(),
-          r.partitioning(),
-          r.query(),
-          spec,
-          Plans.scalaMap(write),
-          r.orCreate(),
-          r.isAnalyzed());
+      return PlanCopies.withSpec(r, spec, write);
     }
     return node;
   }
@@ -92,8 +79,8 @@ final class OnReadDdl extends Rule<LogicalPlan> {
   private static TableSpec stored(
       V2CreateTablePlan create, TableSpecBase resolved, Map<String, String> writeOptions) {
     TableSpec spec = (TableSpec) resolved;
-    Map<String, String> properties = Plans.javaMap(spec.properties());
-    Map<String, String> options = Plans.javaMap(spec.options());
+    Map<String, String> properties = Scala.mutable(spec.properties());
+    Map<String, String> options = Scala.mutable(spec.options());
     moveReaderKeys(options, properties);
     moveReaderKeys(writeOptions, properties);
     Map<String, String> stored = OnReadSpelling.forStorage(properties);
@@ -116,15 +103,7 @@ final class OnReadDdl extends Rule<LogicalPlan> {
       SupportedTables.check(name, primaryKeys, columns(create.partitioning()), table);
       SupportedTables.checkAsProducer(name, table);
     }
-    return spec.copy(
-        Plans.scalaMap(stored),
-        spec.provider(),
-        Plans.scalaMap(options),
-        spec.location(),
-        spec.comment(),
-        spec.collation(),
-        spec.serde(),
-        spec.external());
+    return PlanCopies.withProperties(spec, stored, options);
   }
 
   private static void moveReaderKeys(Map<String, String> from, Map<String, String> to) {
@@ -135,7 +114,7 @@ final class OnReadDdl extends Rule<LogicalPlan> {
   }
 
   private static List<String> columns(Seq<Transform> partitioning) {
-    return CollectionConverters.asJava(partitioning).stream()
+    return Scala.list(partitioning).stream()
         .filter(transform -> transform.name().equals("identity"))
         .flatMap(transform -> Arrays.stream(transform.references()))
         .map(NamedReference::fieldNames)
@@ -150,7 +129,7 @@ final class OnReadDdl extends Rule<LogicalPlan> {
   }
 
   private static LogicalPlan set(SetTableProperties set, FileStoreTable table) {
-    Map<String, String> changes = OnReadSpelling.forStorage(Plans.javaMap(set.properties()));
+    Map<String, String> changes = OnReadSpelling.forStorage(Scala.mutable(set.properties()));
     ChangeOptions changed = new ChangeOptions(changes);
     boolean setsNone = changed.has(ChangeOptions.PRODUCER) && changed.producer().equals("none");
     if (setsNone && new ChangeOptions(table.options()).onRead()) {
@@ -165,18 +144,18 @@ final class OnReadDdl extends Rule<LogicalPlan> {
       SupportedTables.check(table.fullName(), table.primaryKeys(), table.partitionKeys(), result);
       SupportedTables.checkAsProducer(table.fullName(), result);
     }
-    return set.copy(set.table(), Plans.scalaMap(changes));
+    return PlanCopies.withProperties(set, changes);
   }
 
   private static LogicalPlan unset(UnsetTableProperties unset, FileStoreTable table) {
     Set<String> keys = new LinkedHashSet<>();
-    for (String key : CollectionConverters.asJava(unset.propertyKeys())) {
+    for (String key : Scala.list(unset.propertyKeys())) {
       keys.add(OnReadSpelling.isReaderKey(key) ? ChangeOptions.normalize(key) : key);
       if (OnReadSpelling.is(key, ChangeOptions.PRODUCER)
           && table.options().containsKey(ChangeOptions.ON_READ)) {
         keys.add(ChangeOptions.ON_READ);
       }
     }
-    return unset.copy(unset.table(), Plans.seq(List.copyOf(keys)), unset.ifExists());
+    return PlanCopies.withKeys(unset, List.copyOf(keys));
   }
 }

@@ -5,10 +5,10 @@ import dev.spillway.spark.changes.ChangeLayout;
 import dev.spillway.spark.changes.ChangeSource;
 import dev.spillway.spark.changes.Spark40Internals;
 import dev.spillway.spark.changes.SparkChangeTable;
+import dev.spillway.spark.shim.PlanCopies;
+import dev.spillway.spark.shim.Scala;
 import java.time.ZoneId;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -21,9 +21,7 @@ import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.catalyst.util.DateTimeUtils;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
-import scala.Option;
 import scala.collection.immutable.Seq;
-import scala.jdk.javaapi.CollectionConverters;
 import scala.runtime.AbstractPartialFunction;
 
 /** Catalyst's Scala API, as the read rules use it from Java. */
@@ -61,9 +59,9 @@ final class Plans {
   /** The table's attributes, reusing those of {@code previous} that a parent may refer to. */
   static Seq<AttributeReference> output(SparkChangeTable table, Seq<AttributeReference> previous) {
     Map<String, AttributeReference> known = new HashMap<>();
-    CollectionConverters.asJava(previous).forEach(column -> known.put(column.name(), column));
-    return seq(
-        CollectionConverters.asJava(DataTypeUtils.toAttributes(table.schema())).stream()
+    Scala.list(previous).forEach(column -> known.put(column.name(), column));
+    return Scala.seq(
+        Scala.list(DataTypeUtils.toAttributes(table.schema())).stream()
             .map(
                 column -> {
                   AttributeReference old = known.get(column.name());
@@ -80,23 +78,6 @@ final class Plans {
   }
 
   static DataSourceV2Relation batch(DataSourceV2Relation relation, SparkChangeTable changes) {
-    return relation.copy(
-        changes,
-        output(changes, relation.output()),
-        Option.empty(),
-        Option.empty(),
-        relation.options());
-  }
-
-  static <T> Seq<T> seq(List<T> list) {
-    return CollectionConverters.asScala(list).toList();
-  }
-
-  static Map<String, String> javaMap(scala.collection.Map<String, String> map) {
-    return new LinkedHashMap<>(CollectionConverters.asJava(map));
-  }
-
-  static scala.collection.immutable.Map<String, String> scalaMap(Map<String, String> map) {
-    return scala.collection.immutable.Map$.MODULE$.from(CollectionConverters.asScala(map));
+    return PlanCopies.withTable(relation, changes, output(changes, relation.output()));
   }
 }

@@ -1,6 +1,8 @@
 package dev.spillway.spark.changes.plan;
 
 import dev.spillway.changelog.ChangeOptions;
+import dev.spillway.spark.shim.PlanCopies;
+import dev.spillway.spark.shim.Scala;
 import java.util.Map;
 import org.apache.paimon.spark.SparkSource;
 import org.apache.spark.sql.SparkSession;
@@ -8,7 +10,6 @@ import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.UnresolvedDataSource;
 import org.apache.spark.sql.catalyst.rules.Rule;
-import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
 
 /** Acts on read options before Paimon loads the table, and before any column is resolved. */
 final class PrepareChangeReads extends Rule<LogicalPlan> {
@@ -45,16 +46,11 @@ final class PrepareChangeReads extends Rule<LogicalPlan> {
   }
 
   private static LogicalPlan respell(UnresolvedDataSource source) {
-    Map<String, String> options = Plans.javaMap(source.options().originalMap());
+    Map<String, String> options = Scala.mutable(source.options().originalMap());
     Map<String, String> respelled = OnReadSpelling.forRead(options);
     if (respelled.equals(options)) {
       return source;
     }
-    return source.copy(
-        source.format(),
-        source.userSpecifiedSchema(),
-        CaseInsensitiveMap$.MODULE$.apply(Plans.scalaMap(respelled)),
-        source.isStreaming(),
-        source.paths());
+    return PlanCopies.withOptions(source, respelled);
   }
 }

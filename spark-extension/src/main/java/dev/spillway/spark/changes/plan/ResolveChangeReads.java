@@ -8,6 +8,7 @@ import dev.spillway.changelog.plan.BatchRange;
 import dev.spillway.spark.changes.ChangeLayout;
 import dev.spillway.spark.changes.ChangeSource;
 import dev.spillway.spark.changes.SparkChangeTable;
+import dev.spillway.spark.shim.PlanCopies;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.paimon.table.FileStoreTable;
@@ -24,7 +25,6 @@ import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /** Replaces a Paimon table by its changes, wherever the options of a read ask for them. */
 final class ResolveChangeReads extends Rule<LogicalPlan> {
@@ -67,12 +67,7 @@ final class ResolveChangeReads extends Rule<LogicalPlan> {
     if (!wantsFeed(new ChangeOptions(options))) {
       return options.equals(relation.options().asCaseSensitiveMap())
           ? relation
-          : relation.copy(
-              relation.table(),
-              relation.output(),
-              relation.catalog(),
-              relation.identifier(),
-              new CaseInsensitiveStringMap(options));
+          : PlanCopies.withOptions(relation, options);
     }
     ChangeSource source = Plans.source(session, open(table, options), ChangeLayout.CHANGE_FEED);
     BatchRange range = BatchRange.fromOptions(source.table(), source.zone());
@@ -104,15 +99,7 @@ final class ResolveChangeReads extends Rule<LogicalPlan> {
       SupportedTables.checkAsProducer(table.name(), table.options());
     }
     SparkChangeTable changes = SparkChangeTable.stream(Plans.source(session, table, layout));
-    return relation.copy(
-        relation.source(),
-        relation.sourceName(),
-        changes,
-        relation.extraOptions(),
-        Plans.output(changes, relation.output()),
-        relation.catalog(),
-        relation.identifier(),
-        relation.v1Relation());
+    return PlanCopies.withTable(relation, changes, Plans.output(changes, relation.output()));
   }
 
   private static boolean wantsFeed(ChangeOptions read) {

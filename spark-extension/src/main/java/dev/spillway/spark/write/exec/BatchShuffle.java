@@ -2,6 +2,7 @@ package dev.spillway.spark.write.exec;
 
 import dev.spillway.arrow.shuffle.ParcelPacker;
 import dev.spillway.spark.vector.Ingest;
+import dev.spillway.spark.write.TaskSpec;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayDeque;

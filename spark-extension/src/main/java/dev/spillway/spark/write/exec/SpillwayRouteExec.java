@@ -1,6 +1,7 @@
 package dev.spillway.spark.write.exec;
 
 import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.write.TaskSpec;
 import dev.spillway.spark.write.exec.BatchShuffle.Parcel;
 import java.util.BitSet;
 import java.util.Iterator;
@@ -35,7 +36,7 @@ public final class SpillwayRouteExec extends SparkPlan implements InputNode {
 
   @Override
   public RDD<InternalRow> doExecute() {
-    TaskSpec spec = input.write().toBatch().spec();
+    TaskSpec spec = input.write().start().spec();
     int[] tokens = tokensFor(tasks);
     List<Integer> ordinals = input.ordinals();
     if (!child.supportsColumnar()) {

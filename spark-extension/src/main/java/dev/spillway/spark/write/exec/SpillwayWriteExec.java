@@ -1,21 +1,32 @@
 package dev.spillway.spark.write.exec;
 
 import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.write.WriteCommitter;
 import java.util.List;
+import java.util.SortedMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.IntStream;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.v2.V2CommandExec;
 import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import scala.Function0;
 import scala.collection.Iterator;
 import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Map;
 import scala.collection.immutable.Seq;
+import scala.reflect.ClassTag;
 import scala.runtime.BoxedUnit;
 
 /** The columnar writer's node. Spark's own V2 write nodes can only hand a writer rows. */
 public final class SpillwayWriteExec extends V2CommandExec implements InputNode {
+  private static final Logger LOG = LoggerFactory.getLogger(SpillwayWriteExec.class);
+
   private final SparkPlan child;
   private final transient Input input;
   private final boolean routed;
@@ -33,19 +44,54 @@ public final class SpillwayWriteExec extends V2CommandExec implements InputNode 
 
   @Override
   public Seq<InternalRow> run() {
-    WriteJob job = new WriteJob(input.write().toBatch(), writeMetrics);
+
+    WriteCommitter write = input.write().start();
     List<Integer> ordinals = input.ordinals();
     if (routed) {
-      job.run(child.execute(), (writer, parcel) -> writer.writeShuffled(parcel.getBinary(1)));
+      runJob(write, child.execute(), (writer, parcel) -> writer.writeShuffled(parcel.getBinary(1)));
     } else if (child.supportsColumnar()) {
-      job.run(
+      runJob(
+          write,
           child.executeColumnar(),
           (writer, batch) -> writer.writeBatch(Input.select(batch, ordinals)));
     } else {
-      job.run(child.execute(), TaskWriter::write);
+      runJob(write, child.execute(), TaskWriter::write);
     }
     refreshCache.apply();
     return Scala.seq(List.of());
+  }
+
+  /** Runs the tasks and commits their files, or aborts. */
+  private <T> void runJob(WriteCommitter write, RDD<T> items, WriteTask.Feed<T> feed) {
+    int tasks = items.getNumPartitions();
+    LOG.info("Spillway writes to {} with {} tasks", input.write(), tasks);
+    // Filled by the scheduler's thread, which is no place for deserialization.
+    SortedMap<Integer, byte[]> results = new ConcurrentSkipListMap<>();
+    try {
+      items
+          .context()
+          .runJob(
+              items,
+              new WriteTask<>(write.spec(), feed, writeMetrics),
+              Scala.seq(IntStream.range(0, tasks).<Object>mapToObj(i -> i).toList()),
+              (partition, result) -> {
+                results.put((Integer) partition, result);
+                return BoxedUnit.UNIT;
+              },
+              ClassTag.apply(byte[].class));
+      write.commit(messagesOf(results));
+    } catch (Throwable failure) {
+      try {
+        write.abort(messagesOf(results));
+      } catch (RuntimeException abortFailure) {
+        failure.addSuppressed(abortFailure);
+      }
+      throw failure;
+    }
+  }
+
+  private static List<CommitMessage> messagesOf(SortedMap<Integer, byte[]> results) {
+    return results.values().stream().flatMap(result -> WriteTask.decode(result).stream()).toList();
   }
 
   @Override

@@ -1,7 +1,7 @@
 package dev.spillway.spark.write.exec;
 
 import dev.spillway.spark.shim.Scala;
-import dev.spillway.spark.write.StockWrite;
+import dev.spillway.spark.write.WriterChoice;
 import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -16,9 +16,9 @@ import scala.collection.immutable.Seq;
  */
 public final class StockPaimonWriteExec extends V2CommandExec {
   private final SparkPlan child;
-  private final transient StockWrite decision;
+  private final transient WriterChoice decision;
 
-  public StockPaimonWriteExec(SparkPlan child, StockWrite decision) {
+  public StockPaimonWriteExec(SparkPlan child, WriterChoice decision) {
     this.child = child;
     this.decision = decision;
   }

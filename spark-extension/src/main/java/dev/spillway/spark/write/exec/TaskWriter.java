@@ -9,6 +9,8 @@ import dev.spillway.arrow.write.WriteStats;
 import dev.spillway.spark.task.LocalDisk;
 import dev.spillway.spark.task.TaskMemory;
 import dev.spillway.spark.vector.Ingest;
+import dev.spillway.spark.write.TaskSpec;
+import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
 import org.apache.paimon.disk.IOManager;
@@ -17,11 +19,10 @@ import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.spark.TaskContext;
 import org.apache.spark.executor.TaskMetrics;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.connector.write.DataWriter;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** One task's writer. It takes rows, column batches, or the payloads of a {@link BatchShuffle}. */
-public final class TaskWriter implements DataWriter<InternalRow> {
+public final class TaskWriter implements Closeable {
   private final TaskContext task = TaskContext.get();
   private final FileStoreTable table;
   private final IOManager compactionDisk;
@@ -52,7 +53,6 @@ public final class TaskWriter implements DataWriter<InternalRow> {
     memory.spillFrom(writer);
   }
 
-  @Override
   public void write(InternalRow row) throws IOException {
     ingest.add(row);
   }
@@ -67,8 +67,8 @@ public final class TaskWriter implements DataWriter<InternalRow> {
     unpacker.unpack(payload);
   }
 
-  @Override
-  public TaskResult commit() throws IOException {
+  /** Writes all that is left. Nothing is visible until the messages are committed. */
+  public List<CommitMessage> finish() throws IOException {
     ingest.finish();
     finished = writer.finish();
     WriteStats stats = writer.stats();
@@ -77,11 +77,14 @@ public final class TaskWriter implements DataWriter<InternalRow> {
     metrics.outputMetrics().setRecordsWritten(stats.rows());
     metrics.incDiskBytesSpilled(stats.spilledBytes());
     metrics.incPeakExecutionMemory(stats.peakMemory());
-    return new TaskResult(finished, stats);
+    return finished;
   }
 
-  /** Deletes this task's files, also after {@link #commit}. */
-  @Override
+  WriteStats stats() {
+    return writer.stats();
+  }
+
+  /** Deletes this task's files, also after {@link #finish}. */
   public void abort() throws IOException {
     try {
       close();

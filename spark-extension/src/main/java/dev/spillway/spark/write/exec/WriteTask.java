@@ -1,13 +1,18 @@
 package dev.spillway.spark.write.exec;
 
+import dev.spillway.spark.write.TaskSpec;
 import java.io.IOException;
 import java.io.Serializable;
+import java.io.UncheckedIOException;
+import java.util.List;
 import org.apache.commons.lang3.exception.ExceptionUtils;
-import org.apache.paimon.utils.InstantiationUtil;
+import org.apache.paimon.io.DataInputDeserializer;
+import org.apache.paimon.io.DataOutputSerializer;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.sink.CommitMessageSerializer;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.executor.CommitDeniedException;
-import org.apache.spark.sql.connector.write.DataWriterFactory;
 import scala.collection.Iterator;
 import scala.runtime.AbstractFunction2;
 
@@ -23,21 +28,24 @@ final class WriteTask<T> extends AbstractFunction2<TaskContext, Iterator<T>, byt
     void feed(TaskWriter writer, T item) throws IOException;
   }
 
-  private final DataWriterFactory writers;
+  private final TaskSpec spec;
   private final Feed<T> feed;
   private final WriteMetrics metrics;
 
-  WriteTask(DataWriterFactory writers, Feed<T> feed, WriteMetrics metrics) {
-    this.writers = writers;
+  WriteTask(TaskSpec spec, Feed<T> feed, WriteMetrics metrics) {
+    this.spec = spec;
     this.feed = feed;
     this.metrics = metrics;
   }
 
-  static TaskResult decode(byte[] result) {
+  static List<CommitMessage> decode(byte[] result) {
+    var serializer = new CommitMessageSerializer();
     try {
-      return InstantiationUtil.deserializeObject(result, TaskResult.class.getClassLoader());
-    } catch (IOException | ClassNotFoundException e) {
-      throw new IllegalStateException("Cannot read the result of a write task", e);
+      return result.length == 0
+          ? List.of()
+          : serializer.deserializeList(serializer.getVersion(), new DataInputDeserializer(result));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 
@@ -46,8 +54,7 @@ final class WriteTask<T> extends AbstractFunction2<TaskContext, Iterator<T>, byt
     if (!input.hasNext()) {
       return new byte[0];
     }
-    try (var writer =
-        (TaskWriter) writers.createWriter(context.partitionId(), context.taskAttemptId())) {
+    try (var writer = new TaskWriter(spec)) {
       return write(context, writer, input);
     } catch (Exception e) {
       // Spark tells a denied commit, a kill and a fetch failure apart by the exception's own type.
@@ -62,11 +69,11 @@ final class WriteTask<T> extends AbstractFunction2<TaskContext, Iterator<T>, byt
         feed.feed(writer, input.next());
       }
       // Finishing the files publishes nothing and is much of the work, so attempts race up to here.
-      TaskResult result = writer.commit();
-      byte[] encoded = InstantiationUtil.serializeObject(result);
+      var messages = new DataOutputSerializer(1024);
+      new CommitMessageSerializer().serializeList(writer.finish(), messages);
       awaitPermission(context);
-      metrics.add(result.stats());
-      return encoded;
+      metrics.add(writer.stats());
+      return messages.getCopyOfBuffer();
     } catch (Throwable failure) {
       // A kill interrupts the thread, and many file systems would then refuse to delete.
       boolean interrupted = Thread.interrupted();

@@ -1,14 +1,16 @@
 package dev.spillway.spark.write.plan;
 
 import dev.spillway.arrow.support.Fallback;
+import dev.spillway.spark.settings.Settings;
+import dev.spillway.spark.shim.PlanCopies;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.CommitProtocol;
 import dev.spillway.spark.write.PlannedWrite;
 import dev.spillway.spark.write.StockWrite;
 import dev.spillway.spark.write.WriteRequest;
-import dev.spillway.spark.write.WriteSettings;
-import dev.spillway.spark.write.WriteTarget;
+import dev.spillway.spark.write.WriterChoice;
 import dev.spillway.spark.write.exec.Route;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.paimon.spark.SparkSource;
@@ -37,7 +39,7 @@ import scala.Option;
  * lineage and access-control tools read, stays as stock made it.
  */
 public final class ChooseWriter extends Rule<LogicalPlan> {
-  static final TreeNodeTag<StockWrite> LEFT_TO_STOCK = new TreeNodeTag<>("spillway.stockWrite");
+  static final TreeNodeTag<WriterChoice> LEFT_TO_STOCK = new TreeNodeTag<>("spillway.stockWrite");
 
   /** AQE would coalesce this few rows into one task, so they go to one without a shuffle. */
   private static final int ROWS_FOR_ONE_TASK = 1000;
@@ -46,10 +48,6 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
 
   ChooseWriter(SparkSession session) {
     this.session = session;
-  }
-
-  public static WriteSettings settingsOf(SparkSession session) {
-    return WriteSettings.of(Scala.map(session.sessionState().conf().getAllConfs()));
   }
 
   @Override
@@ -68,9 +66,9 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
       PlannedTable.of(session, plan).ifPresent(table -> ReplaceTableGuard.check(session, table));
     } else if (plan instanceof SaveIntoDataSourceCommand save
         && save.dataSource() instanceof SparkSource stock) {
-      WriteSettings settings = settingsOf(session);
-      if (settings.enabled()) {
-        return save.copy(save.query(), new PathWrite(stock, settings), save.options(), save.mode());
+      Settings settings = Settings.of(session);
+      if (settings.write()) {
+        return PlanCopies.withSource(save, new PathWrite(stock, settings));
       }
     } else if (plan instanceof WithFileStoreTable rewrite && isRowLevel(plan)) {
       markRowLevel(plan, rewrite.table().fullName());
@@ -89,22 +87,23 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
     if (!CatalogWrites.isPaimon(relation.table())) {
       return plan;
     }
-    WriteSettings settings = settingsOf(session);
+    Settings settings = Settings.of(session);
     Optional<WriteRequest> request =
-        settings.enabled()
+        settings.write()
             ? new CatalogWrites(session, command, relation).request()
             : Optional.empty();
     if (request.isEmpty()) {
       return plan;
     }
-    Optional<Fallback> fallback = request.get().fallback();
-    if (fallback.isEmpty()) {
+    WriterChoice choice = request.get().choice(settings);
+    if (choice instanceof WriterChoice.Columnar) {
       return columnar(command, new PlannedWrite(request.get(), CommitProtocol.STATEMENT));
     }
-    WriteTarget target = request.get().target();
-    boolean forbidden = settings.strict() && !ReplaceTableGuard.isUnderWay(target.operation());
-    plan.setTagValue(
-        LEFT_TO_STOCK, new StockWrite(target.table().fullName(), fallback.get(), forbidden));
+    if (choice instanceof WriterChoice.Refused refused
+        && ReplaceTableGuard.isUnderWay(request.get().target().operation())) {
+      choice = refused.stock();
+    }
+    plan.setTagValue(LEFT_TO_STOCK, choice);
     return plan;
   }
 
@@ -135,11 +134,11 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
 
   /** Strict mode is about inserts, so it never forbids these. */
   private void markRowLevel(LogicalPlan plan, String table) {
-    if (settingsOf(session).enabled()) {
+    if (Settings.of(session).write()) {
       Fallback fallback =
           new Fallback(
               Fallback.Reason.ROW_LEVEL_COMMAND, "the statement is an UPDATE, DELETE or MERGE");
-      plan.setTagValue(LEFT_TO_STOCK, new StockWrite(table, fallback, false));
+      plan.setTagValue(LEFT_TO_STOCK, new StockWrite(table, List.of(fallback)));
     }
   }
 }

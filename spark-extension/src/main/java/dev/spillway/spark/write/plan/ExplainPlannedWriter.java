@@ -1,7 +1,8 @@
 package dev.spillway.spark.write.plan;
 
+import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.Scala;
-import dev.spillway.spark.write.StockWrite;
+import dev.spillway.spark.write.WriterChoice;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
@@ -43,20 +44,19 @@ final class ExplainPlannedWriter extends Rule<LogicalPlan> {
           session.sessionState().executePlan(statement, CommandExecutionMode.SKIP());
       planned.assertExecutedPlanPrepared();
       return PlannedTable.of(session, planned.analyzed())
-          .filter(unused -> ChooseWriter.settingsOf(session).enabled())
-          .map(ExplainPlannedWriter::describe);
+          .filter(unused -> Settings.of(session).write())
+          .map(this::describe);
     } catch (Exception invalid) {
       // EXPLAIN plans the statement itself, and reports what is wrong with it.
       return Optional.empty();
     }
   }
 
-  private static String describe(PlannedTable table) {
-    String name = table.name().toString();
-    return table
-        .fallback()
-        .map(reason -> "StockPaimonWrite " + new StockWrite(name, reason, false))
-        .orElse("SpillwayWrite " + name);
+  private String describe(PlannedTable table) {
+    WriterChoice choice = table.choice(Settings.of(session));
+    return choice instanceof WriterChoice.Columnar
+        ? "SpillwayWrite " + table.name()
+        : "StockPaimonWrite " + choice;
   }
 
   private static LogicalPlan withSection(LogicalPlan explain, String writer) {

@@ -1,15 +1,13 @@
 package dev.spillway.spark.write.plan;
 
-import dev.spillway.arrow.support.Fallback;
+import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.CommitProtocol;
 import dev.spillway.spark.write.PlannedWrite;
-import dev.spillway.spark.write.StockWrite;
 import dev.spillway.spark.write.WriteRequest;
-import dev.spillway.spark.write.WriteSettings;
 import dev.spillway.spark.write.WriteTarget;
+import dev.spillway.spark.write.WriterChoice;
 import java.util.Map;
-import java.util.Optional;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.spark.SparkSource;
 import org.apache.paimon.spark.SparkTable;
@@ -25,7 +23,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 
 /** Stands in for stock's source in {@code write.format("paimon").save(path)}. */
-record PathWrite(SparkSource stock, WriteSettings settings) implements CreatableRelationProvider {
+record PathWrite(SparkSource stock, Settings settings) implements CreatableRelationProvider {
   @Override
   public BaseRelation createRelation(
       SQLContext context,
@@ -43,13 +41,13 @@ record PathWrite(SparkSource stock, WriteSettings settings) implements Creatable
               : WriteTarget.overwrite(table, Map.of());
       var request =
           new WriteRequest(data.sparkSession(), target, data.schema(), Options.fromMap(options));
-      Optional<Fallback> fallback = request.fallback();
-      if (fallback.isEmpty()) {
+      WriterChoice choice = request.choice(settings);
+      if (choice instanceof WriterChoice.Columnar) {
         new PlannedWrite(request, CommitProtocol.STATEMENT)
             .execute(data.queryExecution().analyzed());
         return new Written(context, data.schema());
       }
-      new StockWrite(table.fullName(), fallback.get(), settings.strict()).announce();
+      choice.announce();
     }
     return stock.createRelation(context, mode, parameters, data);
   }

@@ -1,9 +1,10 @@
 package dev.spillway.spark.write.plan;
 
-import dev.spillway.arrow.support.Fallback;
 import dev.spillway.arrow.support.TableSupport;
+import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.TableStatements;
+import dev.spillway.spark.write.WriterChoice;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -65,12 +66,17 @@ record PlannedTable(
         : Optional.empty();
   }
 
-  /** The reason why stock Paimon must write this table, if the statement shows one. */
-  Optional<Fallback> fallback() {
-    return TableSupport.check(
-        options.containsKey(CoreOptions.PRIMARY_KEY.key()),
-        (RowType) SparkTypeUtils.toPaimonType(columns),
-        options);
+  /** Who will write this table, as far as the statement shows. */
+  WriterChoice choice(Settings settings) {
+    return WriterChoice.of(
+        settings,
+        name.toString(),
+        TableSupport.check(
+                options.containsKey(CoreOptions.PRIMARY_KEY.key()),
+                (RowType) SparkTypeUtils.toPaimonType(columns),
+                options)
+            .stream()
+            .toList());
   }
 
   private static Map<String, String> sessionOptions(SparkSession session) {

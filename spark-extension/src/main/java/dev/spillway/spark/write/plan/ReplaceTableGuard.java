@@ -1,7 +1,6 @@
 package dev.spillway.spark.write.plan;
 
-import dev.spillway.spark.write.StockWrite;
-import dev.spillway.spark.write.WriteSettings;
+import dev.spillway.spark.settings.Settings;
 import org.apache.paimon.Snapshot.Operation;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.PaimonTableAsSelectHelper$;
@@ -15,12 +14,9 @@ final class ReplaceTableGuard {
 
   /** Fails on a bad setting, and in strict mode on a table that stock Paimon would write. */
   static void check(SparkSession session, PlannedTable table) {
-    WriteSettings settings = ChooseWriter.settingsOf(session);
-    if (settings.enabled() && settings.strict() && !onlyOverwrites(table)) {
-      table
-          .fallback()
-          .ifPresent(
-              reason -> new StockWrite(table.name().toString(), reason, true).checkAllowed());
+    Settings settings = Settings.of(session);
+    if (settings.write() && !onlyOverwrites(table)) {
+      table.choice(settings).checkAllowed();
     }
   }
 

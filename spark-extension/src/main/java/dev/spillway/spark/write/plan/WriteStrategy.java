@@ -2,7 +2,7 @@ package dev.spillway.spark.write.plan;
 
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.PlannedWrite;
-import dev.spillway.spark.write.StockWrite;
+import dev.spillway.spark.write.WriterChoice;
 import dev.spillway.spark.write.exec.Input;
 import dev.spillway.spark.write.exec.Route;
 import dev.spillway.spark.write.exec.SpillwayRouteExec;
@@ -56,7 +56,7 @@ final class WriteStrategy extends SparkStrategy {
           new SpillwayWriteExec(
               planLater(append.query()), input, chosen.routed(), cacheRefresh(append)));
     }
-    Option<StockWrite> stock = plan.getTagValue(ChooseWriter.LEFT_TO_STOCK);
+    Option<WriterChoice> stock = plan.getTagValue(ChooseWriter.LEFT_TO_STOCK);
     if (stock.isDefined()) {
       return Scala.seqOf(new StockPaimonWriteExec(planLater(unmarked(plan)), stock.get()));
     }

@@ -1,4 +1,4 @@
-package dev.spillway.spark.write.exec;
+package dev.spillway.spark.write;
 
 import java.io.Serializable;
 import org.apache.paimon.table.FileStoreTable;

@@ -1,0 +1,2 @@
+/** Typed options, and the one parser of their text. */
+package dev.spillway.arrow.options;

@@ -1,0 +1,54 @@
+package dev.spillway.spark.settings;
+
+import dev.spillway.SpillwayException;
+import dev.spillway.arrow.options.Option;
+import dev.spillway.spark.shim.Scala;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.SparkSession;
+
+/** The {@code spark.spillway.*} settings, as they stand for one statement or streaming query. */
+public record Settings(boolean write, boolean strict, boolean scan, boolean compaction) {
+  private static final String PREFIX = "spark.spillway.";
+
+  private static final Option<Boolean> WRITE =
+      Option.flag(
+          PREFIX + "write.enabled", true, "Writes to Paimon tables take the columnar writer.");
+  public static final Option<Boolean> STRICT =
+      Option.flag(
+          PREFIX + "write.strict",
+          false,
+          "An insert that Paimon's own writer would have to do fails instead.");
+  private static final Option<Boolean> SCAN =
+      Option.flag(
+          PREFIX + "scan.enabled", true, "Batch scans of Paimon tables give Spark column batches.");
+  private static final Option<Boolean> COMPACTION =
+      Option.flag(
+          PREFIX + "compaction.enabled",
+          true,
+          "Compaction merges and encodes in columns. It also needs `spark.spillway.write.enabled`.");
+
+  public static final List<Option<Boolean>> ALL = List.of(WRITE, STRICT, SCAN, COMPACTION);
+
+  /** Rejects a key or a value that Spillway does not know. */
+  public static Settings of(SparkSession session) {
+    Map<String, String> given = Scala.map(session.sessionState().conf().getAllConfs());
+    for (String key : given.keySet()) {
+      if (Option.normalize(key).startsWith(PREFIX)
+          && ALL.stream().noneMatch(setting -> setting.isNamed(key))) {
+        throw new SpillwayException(
+            "Spillway has no setting '%s'. Unset it, or use one of %s."
+                .formatted(key, ALL.stream().map(Option::name).toList()));
+      }
+    }
+    boolean write = valueOf(WRITE, given);
+    boolean compaction = valueOf(COMPACTION, given);
+    return new Settings(write, valueOf(STRICT, given), valueOf(SCAN, given), write && compaction);
+  }
+
+  private static boolean valueOf(Option<Boolean> setting, Map<String, String> given) {
+    return setting
+        .in(given, problem -> new SpillwayException("The setting " + problem))
+        .orElseThrow();
+  }
+}

@@ -1,0 +1,2 @@
+/** The {@code spark.spillway.*} settings. */
+package dev.spillway.spark.settings;

@@ -1,0 +1,42 @@
+package dev.spillway.spark.write;
+
+import dev.spillway.arrow.support.Fallback;
+import dev.spillway.spark.settings.Settings;
+import java.util.List;
+
+/** Who does a write, whichever way it came in: the columnar writer, stock Paimon, or nobody. */
+public sealed interface WriterChoice
+    permits WriterChoice.Columnar, StockWrite, WriterChoice.Refused {
+  /** The one place where strict mode applies. {@code reasons} are those for leaving it to stock. */
+  static WriterChoice of(Settings settings, String table, List<Fallback> reasons) {
+    if (reasons.isEmpty()) {
+      return new Columnar();
+    }
+    StockWrite stock = new StockWrite(table, reasons);
+    return settings.strict() ? new Refused(stock) : stock;
+  }
+
+  /** Fails if the write is refused. Call it before anything is written. */
+  default void checkAllowed() {}
+
+  /** The same, as the write starts. It also logs why stock Paimon writes. */
+  default void announce() {
+    checkAllowed();
+  }
+
+  /** The columnar writer does it. */
+  record Columnar() implements WriterChoice {}
+
+  /** Strict mode forbids what stock Paimon would do. */
+  record Refused(StockWrite stock) implements WriterChoice {
+    @Override
+    public void checkAllowed() {
+      throw WriteErrors.strict(stock);
+    }
+
+    @Override
+    public String toString() {
+      return stock.toString();
+    }
+  }
+}
