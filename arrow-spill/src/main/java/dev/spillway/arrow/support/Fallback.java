@@ -1,7 +1,12 @@
 package dev.spillway.arrow.support;
 
-/** Why a write goes to stock Paimon: the kind of reason, and the option or column behind it. */
-public record Fallback(Reason reason, String detail) {
+/**
+ * One reason why Paimon's own code does a job.
+ *
+ * @param detail the option or column behind it
+ * @param remedy what a user can do about it, as one or more sentences
+ */
+public record Fallback(Reason reason, String detail, String remedy) {
   /** Each has a row in {@code docs/compatibility.md}. */
   public enum Reason {
     BUCKET_MODE,
@@ -18,6 +23,11 @@ public record Fallback(Reason reason, String detail) {
     ROW_LEVEL_COMMAND
   }
 
+  public Fallback(Reason reason, String detail) {
+    this(reason, detail, "");
+  }
+
+  /** The name and the detail, without the remedy. */
   @Override
   public String toString() {
     return reason + ": " + detail;

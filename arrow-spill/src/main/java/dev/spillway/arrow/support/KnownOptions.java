@@ -64,7 +64,9 @@ final class KnownOptions {
       words(
           """
           add-column-before-partition alter-column-null-to-not-null.disabled auto-create
-          batch-scan-mode cache-page-size consumer-id delete.force-produce-changelog
+          batch-scan-mode blob-as-descriptor blob-view.resolve.enabled cache-page-size consumer-id
+          delete.force-produce-changelog full-text-index.search-mode scalar-index.search-mode
+          vector-index.search-mode key-value.sequence_number.enabled
           disable-explicit-type-casting end-input.check-partition-expire
           file-index.in-manifest-threshold file-index.read.enabled file-operation.thread-num
           file-reader-async-threshold force-lookup index-file-in-data-file-dir
@@ -103,6 +105,12 @@ final class KnownOptions {
       return "false".equalsIgnoreCase(value);
     }
     return !key.startsWith("file-index.");
+  }
+
+  /** Whether Paimon refuses to change this option once a table has rows. */
+  static boolean isImmutable(String key) {
+    ConfigOption<?> declared = DECLARED.get(key);
+    return declared != null && CoreOptions.IMMUTABLE_OPTIONS.contains(declared.key());
   }
 
   private static boolean isListed(String key) {

@@ -1,6 +1,7 @@
 package dev.spillway.arrow.support;
 
 import dev.spillway.arrow.support.Fallback.Reason;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -17,59 +18,91 @@ import org.apache.paimon.types.RowType;
 
 /** Checks a table against what is known to work, so that a new Paimon feature falls back too. */
 public final class TableSupport {
+  private static final String COPY = "Copy the rows to a new table";
+
   private TableSupport() {}
 
-  /** The first reason to leave this table to stock Paimon, with its dynamic options applied. */
   public static Optional<Fallback> check(FileStoreTable table) {
-    return check(table.bucketMode(), table.rowType(), table.options());
+    return reasons(table).stream().findFirst();
+  }
+
+  public static Optional<Fallback> check(
+      boolean keyed, RowType columns, Map<String, String> options) {
+    return reasons(keyed ? List.of("") : List.of(), List.of(), columns, options).stream()
+        .findFirst();
+  }
+
+  /** Every reason to leave this table's writes to Paimon, with its dynamic options applied. */
+  public static List<Fallback> reasons(FileStoreTable table) {
+    return reasons(table.primaryKeys(), table.partitionKeys(), table.rowType(), table.options());
   }
 
   /** The same, for a table that exists only as a statement so far. */
-  public static Optional<Fallback> check(
-      boolean keyed, RowType columns, Map<String, String> options) {
-    BucketMode buckets =
-        switch (new CoreOptions(options).bucket()) {
-          case BucketMode.POSTPONE_BUCKET -> BucketMode.POSTPONE_MODE;
-          case -1 -> keyed ? BucketMode.HASH_DYNAMIC : BucketMode.BUCKET_UNAWARE;
-          default -> BucketMode.HASH_FIXED;
-        };
-    return check(buckets, columns, options);
-  }
-
-  private static Optional<Fallback> check(
-      BucketMode buckets, RowType columns, Map<String, String> options) {
+  public static List<Fallback> reasons(
+      List<String> primaryKeys,
+      List<String> partitionKeys,
+      RowType columns,
+      Map<String, String> options) {
     CoreOptions core = new CoreOptions(options);
-    return checkBuckets(buckets)
-        .or(() -> checkFormat(core))
-        .or(() -> checkColumns(columns))
-        .or(() -> checkChangelog(core))
-        .or(() -> checkOptions(options));
+    return Stream.of(
+            buckets(primaryKeys, partitionKeys, core),
+            formats(core),
+            columns(columns),
+            changelog(core),
+            options(options))
+        .flatMap(reasons -> reasons)
+        .toList();
   }
 
-  private static Optional<Fallback> checkBuckets(BucketMode buckets) {
-    return switch (buckets) {
-      case HASH_FIXED, BUCKET_UNAWARE -> Optional.empty();
-      case POSTPONE_MODE -> because(Reason.BUCKET_MODE, "the table has postpone buckets");
-      default -> because(Reason.BUCKET_MODE, "the table has dynamic buckets");
-    };
-  }
-
-  private static Optional<Fallback> checkFormat(CoreOptions options) {
-    return Stream.concat(
-            Stream.of(options.fileFormatString()), options.fileFormatPerLevel().values().stream())
-        .filter(format -> !CoreOptions.FILE_FORMAT_PARQUET.equalsIgnoreCase(format))
-        .findFirst()
-        .map(format -> new Fallback(Reason.FILE_FORMAT, "the table has " + format + " files"));
-  }
-
-  private static Optional<Fallback> checkColumns(RowType columns) {
-    for (DataField column : columns.getFields()) {
-      if (!isSupported(column.type())) {
-        return because(
-            Reason.COLUMN_TYPE, "column '" + column.name() + "' has the type " + column.type());
-      }
+  private static Stream<Fallback> buckets(
+      List<String> primaryKeys, List<String> partitionKeys, CoreOptions options) {
+    if (options.bucket() == BucketMode.POSTPONE_BUCKET) {
+      return because(
+          Reason.BUCKET_MODE,
+          "the table has postpone buckets",
+          COPY + " with a positive 'bucket'.");
+    } else if (options.bucket() != -1 || primaryKeys.isEmpty()) {
+      return Stream.empty();
+    } else if (!primaryKeys.containsAll(partitionKeys)) {
+      return because(
+          Reason.BUCKET_MODE,
+          "the table's keys can move between partitions",
+          COPY + " whose primary key includes every partition column.");
     }
-    return Optional.empty();
+    return because(
+        Reason.BUCKET_MODE, "the table has dynamic buckets", COPY + " with a positive 'bucket'.");
+  }
+
+  private static Stream<Fallback> formats(CoreOptions options) {
+    return Stream.concat(
+        otherFormats(
+            Stream.of(options.fileFormatString()),
+            "Set 'file.format' to 'parquet' with ALTER TABLE. The old files stay readable."),
+        otherFormats(
+            new TreeMap<>(options.fileFormatPerLevel()).values().stream(),
+            "Unset 'file.format.per.level' with ALTER TABLE. The old files stay readable."));
+  }
+
+  private static Stream<Fallback> otherFormats(Stream<String> formats, String remedy) {
+    return formats
+        .filter(format -> !CoreOptions.FILE_FORMAT_PARQUET.equalsIgnoreCase(format))
+        .distinct()
+        .map(
+            format ->
+                new Fallback(Reason.FILE_FORMAT, "the table has " + format + " files", remedy));
+  }
+
+  private static Stream<Fallback> columns(RowType columns) {
+    return columns.getFields().stream()
+        .filter(column -> !isSupported(column.type()))
+        .map(TableSupport::unsupported);
+  }
+
+  private static Fallback unsupported(DataField column) {
+    return new Fallback(
+        Reason.COLUMN_TYPE,
+        "column '" + column.name() + "' has the type " + column.type(),
+        "Keep that column in a table of its own, or store it as BINARY, STRING or ARRAY.");
   }
 
   private static boolean isSupported(DataType type) {
@@ -99,24 +132,33 @@ public final class TableSupport {
     };
   }
 
-  private static Optional<Fallback> checkChangelog(CoreOptions options) {
+  private static Stream<Fallback> changelog(CoreOptions options) {
     ChangelogProducer producer = options.changelogProducer();
     return switch (producer) {
-      case NONE, LOOKUP, FULL_COMPACTION -> Optional.empty();
-      default -> because(Reason.INPUT_CHANGELOG, "'changelog-producer' is '" + producer + "'");
+      case NONE, LOOKUP, FULL_COMPACTION -> Stream.empty();
+      case INPUT ->
+          because(
+              Reason.INPUT_CHANGELOG,
+              "'changelog-producer' is '" + producer + "'",
+              "Set it to 'on-read' or 'lookup'.");
     };
   }
 
-  private static Optional<Fallback> checkOptions(Map<String, String> options) {
-    // Sorted, so that a table with several reasons always shows the same one.
-    for (Map.Entry<String, String> option : new TreeMap<>(options).entrySet()) {
-      String key = option.getKey();
-      if (!KnownOptions.allows(key, option.getValue())) {
-        // The value stays out of plans and logs: it may be a secret, such as an encryption key.
-        return because(reasonFor(key), "the option '" + key + "' is set");
-      }
-    }
-    return Optional.empty();
+  private static Stream<Fallback> options(Map<String, String> options) {
+    return new TreeMap<>(options)
+        .entrySet().stream()
+            .filter(option -> !KnownOptions.allows(option.getKey(), option.getValue()))
+            .map(option -> unknown(option.getKey()));
+  }
+
+  /** The value stays out of plans and logs: it may be a secret, such as an encryption key. */
+  private static Fallback unknown(String key) {
+    return new Fallback(
+        reasonFor(key),
+        "the option '" + key + "' is set",
+        KnownOptions.isImmutable(key)
+            ? COPY + " without '" + key + "', which cannot be changed."
+            : "Unset '" + key + "' where it is set: on the table, the session or the write.");
   }
 
   private static Reason reasonFor(String key) {
@@ -134,7 +176,7 @@ public final class TableSupport {
     return Reason.TABLE_OPTION;
   }
 
-  private static Optional<Fallback> because(Reason reason, String detail) {
-    return Optional.of(new Fallback(reason, detail));
+  private static Stream<Fallback> because(Reason reason, String detail, String remedy) {
+    return Stream.of(new Fallback(reason, detail, remedy));
   }
 }
