@@ -12,6 +12,7 @@ public record StockWrite(String table, List<Fallback> reasons) implements Writer
 
   @Override
   public void announce() {
+    // A user can expect these of a row-level command, which strict mode allows too.
     if (reasons.get(0).reason() == Fallback.Reason.ROW_LEVEL_COMMAND) {
       LOG.info("Stock Paimon writes to {}", this);
     } else {
@@ -19,10 +20,22 @@ public record StockWrite(String table, List<Fallback> reasons) implements Writer
     }
   }
 
-  @Override
-  public String toString() {
+  /** The table, and the name and detail of each reason. */
+  String causes() {
     return reasons.stream()
         .map(Fallback::toString)
         .collect(Collectors.joining("; ", table + " (", ")"));
+  }
+
+  String remedies() {
+    return reasons.stream()
+        .map(reason -> "Remedy for " + reason.reason() + ": " + reason.remedy())
+        .distinct()
+        .collect(Collectors.joining(" "));
+  }
+
+  @Override
+  public String toString() {
+    return causes() + " " + remedies();
   }
 }

@@ -13,14 +13,14 @@ public final class WriteErrors {
   static SpillwayException strict(StockWrite stock) {
     return new SpillwayException(
         """
-        Spillway cannot write to %s, and %s=true forbids stock Paimon's writer. Remove the \
-        cause, or set it to false.\
+        Spillway cannot write to %s, and %s=true forbids Paimon's own writer. Set it to \
+        false, or remove the cause. %s\
         """
-            .formatted(stock, Settings.STRICT.name()));
+            .formatted(stock.causes(), Settings.STRICT.name(), stock.remedies()));
   }
 
-  public static IllegalStateException schemaChanged(String table, Fallback mismatch) {
-    return new IllegalStateException(
+  public static SpillwayException schemaChanged(String table, Fallback mismatch) {
+    return new SpillwayException(
         """
         Nothing was written to %s: its schema changed while this write was merging its own into \
         it (%s). Run the write again.\
@@ -28,8 +28,8 @@ public final class WriteErrors {
             .formatted(table, mismatch));
   }
 
-  public static UnsupportedOperationException updateModeNeedsKey(String table) {
-    return new UnsupportedOperationException(
+  public static SpillwayException updateModeNeedsKey(String table) {
+    return new SpillwayException(
         """
         Cannot stream to %s in update mode: it has no primary key, so an updated row could not \
         replace the old one. Use append or complete mode, or a primary-key table.\
@@ -37,9 +37,9 @@ public final class WriteErrors {
             .formatted(table));
   }
 
-  public static IllegalStateException outcomeUnknown(
+  public static SpillwayException outcomeUnknown(
       String table, long batchId, long expiredSnapshot, Path record) {
-    return new IllegalStateException(
+    return new SpillwayException(
         """
         Cannot tell whether batch %d is already in %s: the query stopped during that commit, and \
         snapshot %d, which may have held it, has since expired. Look for the batch's rows in the \
@@ -49,9 +49,9 @@ public final class WriteErrors {
             .formatted(batchId, table, expiredSnapshot, record));
   }
 
-  public static IllegalStateException checkpointRewound(
+  public static SpillwayException checkpointRewound(
       String table, long batchId, long recordedBatchId, Path journal) {
-    return new IllegalStateException(
+    return new SpillwayException(
         """
         Cannot write batch %d to %s: this query has already sent it batch %d, from offsets that \
         the checkpoint no longer has. Writing could repeat rows, and skipping could lose some. \
@@ -60,8 +60,8 @@ public final class WriteErrors {
             .formatted(batchId, table, recordedBatchId, journal));
   }
 
-  public static IllegalStateException unreadableRecord(Path record, @Nullable Throwable cause) {
-    return new IllegalStateException(
+  public static SpillwayException unreadableRecord(Path record, @Nullable Throwable cause) {
+    return new SpillwayException(
         """
         Cannot read the commit record %s: it is damaged, or a newer Spillway wrote it. Restore \
         the file, or run the Spillway version that last ran this query.\

@@ -55,7 +55,7 @@ final class ExplainPlannedWriter extends Rule<LogicalPlan> {
   private String describe(PlannedTable table) {
     WriterChoice choice = table.choice(Settings.of(session));
     return choice instanceof WriterChoice.Columnar
-        ? "SpillwayWrite " + table.name()
+        ? "SpillwayWrite " + table.table().name()
         : "StockPaimonWrite " + choice;
   }
 

@@ -1,6 +1,7 @@
 package dev.spillway.spark.write.plan;
 
 import dev.spillway.spark.settings.Settings;
+import dev.spillway.spark.write.NewTable;
 import org.apache.paimon.Snapshot.Operation;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.PaimonTableAsSelectHelper$;
@@ -15,7 +16,7 @@ final class ReplaceTableGuard {
   /** Fails on a bad setting, and in strict mode on a table that stock Paimon would write. */
   static void check(SparkSession session, PlannedTable table) {
     Settings settings = Settings.of(session);
-    if (settings.write() && !onlyOverwrites(table)) {
+    if (settings.write() && !onlyOverwrites(table.table())) {
       table.choice(settings).checkAllowed();
     }
   }
@@ -27,7 +28,7 @@ final class ReplaceTableGuard {
   }
 
   /** Paimon turns {@code saveAsTable} over an existing table into an ordinary overwrite. */
-  private static boolean onlyOverwrites(PlannedTable table) {
+  private static boolean onlyOverwrites(NewTable table) {
     return PaimonTableAsSelectHelper$.MODULE$.isV1SaveAsTableOverwrite()
         && table.catalog().tableExists(table.name());
   }
