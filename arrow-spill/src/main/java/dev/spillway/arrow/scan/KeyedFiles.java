@@ -1,0 +1,146 @@
+package dev.spillway.arrow.scan;
+
+import dev.spillway.arrow.column.Batch;
+import dev.spillway.arrow.column.BatchSource;
+import dev.spillway.arrow.column.FixedColumn;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.KeyValue;
+import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.deletionvectors.ApplyDeletionVectorReader;
+import org.apache.paimon.deletionvectors.DeletionVector;
+import org.apache.paimon.format.FileFormatDiscover;
+import org.apache.paimon.format.FormatReaderContext;
+import org.apache.paimon.fs.Path;
+import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.io.DataFilePathFactory;
+import org.apache.paimon.io.DataFileRecordReader;
+import org.apache.paimon.manifest.FileSource;
+import org.apache.paimon.partition.PartitionUtils;
+import org.apache.paimon.predicate.Predicate;
+import org.apache.paimon.reader.FileRecordReader;
+import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.PrimaryKeyTableUtils;
+import org.apache.paimon.types.DataField;
+import org.apache.paimon.types.RowType;
+import org.apache.paimon.utils.FormatReaderMapping;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Opens a primary-key table's data files as batches of stored records: the key columns, the
+ * sequence number, the kind, and then the chosen value columns in today's types.
+ */
+public final class KeyedFiles {
+  private final FileStoreTable table;
+  private final CoreOptions options;
+  private final RowType recordType;
+  private final int keyCount;
+  private final FormatReaderMapping.Builder mappings;
+  private final Map<Long, TableSchema> schemas = new HashMap<>();
+
+  /**
+   * Prepares to read these value columns, which may be none.
+   *
+   * @param filters by the table's column names. They only skip pages, so other records come too.
+   */
+  public KeyedFiles(FileStoreTable table, RowType valueType, List<Predicate> filters) {
+    var fields = PrimaryKeyTableUtils.PrimaryKeyFieldsExtractor.EXTRACTOR;
+    List<DataField> keys = fields.keyFields(table.schema());
+    this.table = table;
+    this.options = table.coreOptions();
+    this.recordType = new RowType(KeyValue.createKeyValueFields(keys, valueType.getFields()));
+    this.keyCount = keys.size();
+    this.mappings =
+        new FormatReaderMapping.Builder(
+            FileFormatDiscover.of(options),
+            recordType.getFields(),
+            schema ->
+                KeyValue.createKeyValueFields(fields.keyFields(schema), fields.valueFields(schema)),
+            filters,
+            null,
+            null);
+    schemas.put(table.schema().id(), table.schema());
+  }
+
+  public RowType recordType() {
+    return recordType;
+  }
+
+  /**
+   * The file's records in key order.
+   *
+   * @param deleted the positions to leave out, if any
+   * @param withPositions whether a last BIGINT column holds each record's place in the file
+   */
+  public BatchSource open(
+      BinaryRow partition,
+      int bucket,
+      DataFileMeta file,
+      @Nullable DeletionVector deleted,
+      boolean withPositions,
+      BufferAllocator allocator)
+      throws IOException {
+    FileRecordReader<InternalRow> rows = read(partition, bucket, file);
+    if (deleted != null && !deleted.isEmpty()) {
+      rows = new ApplyDeletionVectorReader(rows, deleted);
+    }
+    BatchSource records = new ReaderBatches(rows, recordType, withPositions, allocator);
+    boolean orderedBySnapshot =
+        options.snapshotSequenceOrdering() && file.fileSource().orElseThrow() == FileSource.APPEND;
+    return orderedBySnapshot
+        ? new SameSequence(records, keyCount, file.minSequenceNumber())
+        : records;
+  }
+
+  private FileRecordReader<InternalRow> read(BinaryRow partition, int bucket, DataFileMeta file)
+      throws IOException {
+    // One for each file: a mapping's nested casts reuse their results, so two readers cannot share
+    // it.
+    FormatReaderMapping mapping =
+        mappings.build(
+            DataFilePathFactory.formatIdentifier(file.fileName()),
+            table.schema(),
+            schemas.computeIfAbsent(file.schemaId(), id -> table.schemaManager().schema(id)));
+    Path path =
+        table.store().pathFactory().createDataFilePathFactory(partition, bucket).toPath(file);
+    return new DataFileRecordReader(
+        table.rowType(),
+        mapping.getReaderFactory(),
+        new FormatReaderContext(table.fileIO(), path, file.fileSize(), null, null),
+        options.scanIgnoreCorruptFile(),
+        options.scanIgnoreLostFile(),
+        mapping.getIndexMapping(),
+        mapping.getCastMapping(),
+        PartitionUtils.create(mapping.getPartitionPair(), partition),
+        /* rowTrackingEnabled= */ false,
+        /* firstRowId= */ null,
+        /* maxSequenceNumber= */ -1,
+        Map.of());
+  }
+
+  /** Under {@code sequence.snapshot-ordering}, a new file's records all count as its snapshot's. */
+  private record SameSequence(BatchSource records, int column, long sequence)
+      implements BatchSource {
+    @Override
+    public @Nullable Batch next() throws IOException {
+      Batch batch = records.next();
+      if (batch != null) {
+        int rows = batch.rows();
+        batch.column(column).clear();
+        ((FixedColumn) batch.column(column)).appendRepeated(sequence, rows);
+      }
+      return batch;
+    }
+
+    @Override
+    public void close() throws IOException {
+      records.close();
+    }
+  }
+}

@@ -1,0 +1,150 @@
+package dev.spillway.arrow.scan;
+
+import dev.spillway.arrow.column.BytesColumn;
+import dev.spillway.arrow.column.Column;
+import dev.spillway.arrow.column.FixedColumn;
+import dev.spillway.arrow.column.PhysicalType;
+import org.apache.paimon.data.Timestamp;
+import org.apache.paimon.data.columnar.BooleanColumnVector;
+import org.apache.paimon.data.columnar.ByteColumnVector;
+import org.apache.paimon.data.columnar.BytesColumnVector;
+import org.apache.paimon.data.columnar.ColumnVector;
+import org.apache.paimon.data.columnar.DecimalColumnVector;
+import org.apache.paimon.data.columnar.DoubleColumnVector;
+import org.apache.paimon.data.columnar.FloatColumnVector;
+import org.apache.paimon.data.columnar.IntColumnVector;
+import org.apache.paimon.data.columnar.LongColumnVector;
+import org.apache.paimon.data.columnar.ShortColumnVector;
+import org.apache.paimon.data.columnar.TimestampColumnVector;
+import org.apache.paimon.data.columnar.heap.HeapBytesVector;
+import org.apache.paimon.data.columnar.heap.HeapDoubleVector;
+import org.apache.paimon.data.columnar.heap.HeapIntVector;
+import org.apache.paimon.data.columnar.heap.HeapLongVector;
+import org.apache.paimon.types.DataType;
+import org.apache.paimon.types.DecimalType;
+
+/** Copies ranges of Paimon's flat vectors into columns, with one loop for each type. */
+final class VectorCopier {
+  private long[] numbers = new long[0];
+
+  /** Whether {@link #copy} takes vectors of this type. */
+  static boolean takes(DataType type) {
+    return switch (PhysicalType.of(type)) {
+      case BOOLEAN, INT, LONG, FLOAT, DOUBLE, BYTES -> true;
+      default -> false;
+    };
+  }
+
+  /** The bytes that the strings of a range take once a dictionary no longer shares them. */
+  static long expandedBytes(ColumnVector vector, int from, int to) {
+    long bytes = 0;
+    if (vector instanceof HeapBytesVector strings && strings.hasDictionary()) {
+      for (int row = from; row < to; row++) {
+        bytes += strings.isNullAt(row) ? 0 : strings.getBytes(row).len;
+      }
+    }
+    return bytes;
+  }
+
+  void copy(ColumnVector vector, DataType type, int from, int to, Column target) {
+    // Nothing may be asked of a null: a column that a file lacks has no typed vector at all.
+    for (int row = from; row < to; row++) {
+      int start = row;
+      while (row < to && !vector.isNullAt(row)) {
+        row++;
+      }
+      if (start < row && target instanceof FixedColumn fixed) {
+        copyNumbers(vector, type, start, row, fixed);
+      } else if (start < row) {
+        copyBytes((BytesColumnVector) vector, start, row, (BytesColumn) target);
+      }
+      if (row < to) {
+        target.appendNull();
+      }
+    }
+  }
+
+  private static void copyBytes(BytesColumnVector vector, int from, int to, BytesColumn target) {
+    if (vector instanceof HeapBytesVector heap && !heap.hasDictionary()) {
+      target.append(heap.buffer, heap.start, heap.length, null, from, to);
+      return;
+    }
+    for (int row = from; row < to; row++) {
+      BytesColumnVector.Bytes value = vector.getBytes(row);
+      target.appendBytes(value.data, value.offset, value.len);
+    }
+  }
+
+  private void copyNumbers(
+      ColumnVector vector, DataType type, int from, int to, FixedColumn target) {
+    if (vector instanceof HeapIntVector heap && !heap.hasDictionary()) {
+      target.append(heap.vector, from, to);
+    } else if (vector instanceof HeapLongVector heap && !heap.hasDictionary()) {
+      target.append(heap.vector, from, to);
+    } else if (vector instanceof HeapDoubleVector heap && !heap.hasDictionary()) {
+      target.append(heap.vector, from, to);
+    } else {
+      if (numbers.length < to) {
+        numbers = new long[Math.max(to, 2 * numbers.length)];
+      }
+      decode(vector, type, from, to);
+      target.append(numbers, from, to);
+    }
+  }
+
+  private void decode(ColumnVector vector, DataType type, int from, int to) {
+    switch (type.getTypeRoot()) {
+      case BOOLEAN -> {
+        for (int row = from; row < to; row++) {
+          numbers[row] = ((BooleanColumnVector) vector).getBoolean(row) ? 1 : 0;
+        }
+      }
+      case TINYINT -> {
+        for (int row = from; row < to; row++) {
+          numbers[row] = ((ByteColumnVector) vector).getByte(row);
+        }
+      }
+      case SMALLINT -> {
+        for (int row = from; row < to; row++) {
+          numbers[row] = ((ShortColumnVector) vector).getShort(row);
+        }
+      }
+      case BIGINT -> {
+        for (int row = from; row < to; row++) {
+          numbers[row] = ((LongColumnVector) vector).getLong(row);
+        }
+      }
+      case FLOAT -> {
+        for (int row = from; row < to; row++) {
+          numbers[row] = Float.floatToRawIntBits(((FloatColumnVector) vector).getFloat(row));
+        }
+      }
+      case DOUBLE -> {
+        for (int row = from; row < to; row++) {
+          numbers[row] = Double.doubleToRawLongBits(((DoubleColumnVector) vector).getDouble(row));
+        }
+      }
+      case DECIMAL -> decodeDecimals((DecimalColumnVector) vector, (DecimalType) type, from, to);
+      case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
+          decodeTimestamps((TimestampColumnVector) vector, PhysicalType.precision(type), from, to);
+      default -> {
+        for (int row = from; row < to; row++) {
+          numbers[row] = ((IntColumnVector) vector).getInt(row);
+        }
+      }
+    }
+  }
+
+  private void decodeDecimals(DecimalColumnVector vector, DecimalType type, int from, int to) {
+    for (int row = from; row < to; row++) {
+      numbers[row] = vector.getDecimal(row, type.getPrecision(), type.getScale()).toUnscaledLong();
+    }
+  }
+
+  private void decodeTimestamps(TimestampColumnVector vector, int precision, int from, int to) {
+    for (int row = from; row < to; row++) {
+      Timestamp time = vector.getTimestamp(row, precision);
+      numbers[row] = precision <= 3 ? time.getMillisecond() : time.toMicros();
+    }
+  }
+}
