@@ -1,5 +1,6 @@
 package dev.spillway.changelog;
 
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.types.DataField;
@@ -8,111 +9,150 @@ import org.apache.paimon.types.DataTypeChecks;
 
 /** Refuses the tables whose changes cannot be rebuilt exactly from their data files. */
 public final class SupportedTables {
-  private static final String USE_LOOKUP = "Use 'changelog-producer'='lookup' instead.";
   private static final String REMOVE = "Remove the option.";
+  private static final String LOSES_ROWS = "would turn lost rows into wrong changes";
+  private static final String COMBINES_BRANCHES = "combines several branches";
   private static final String READ_ONE_BRANCH = "Read each branch as a table without the option.";
-
-  private record Refusal(String option, String because, String remedy) {}
-
-  private static final List<Refusal> WHEN_TRUE =
-      List.of(
-          new Refusal("deletion-vectors.enabled", "hides rows outside the data files", USE_LOOKUP),
-          new Refusal("pk-clustering-override", "stores rows out of key order", USE_LOOKUP),
-          new Refusal("chain-table.enabled", "combines several branches", READ_ONE_BRANCH),
-          new Refusal(
-              "query-auth.enabled",
-              "asks for row filters and masks, which reading the files would bypass",
-              USE_LOOKUP),
-          new Refusal("scan.ignore-lost-files", "would turn lost rows into wrong changes", REMOVE),
-          new Refusal(
-              "scan.ignore-corrupt-files", "would turn lost rows into wrong changes", REMOVE));
-
-  private static final List<Refusal> WHEN_SET =
-      List.of(
-          new Refusal("scan.fallback-branch", "combines several branches", READ_ONE_BRANCH),
-          new Refusal("scan.primary-branch", "combines several branches", READ_ONE_BRANCH),
-          new Refusal("blob-field", "keeps values outside the data files", USE_LOOKUP),
-          new Refusal("vector-field", "keeps values outside the data files", USE_LOOKUP));
-
+  private static final String OUTSIDE_FILES = "keeps values outside the data files";
   private static final String DROPS_CHANGES = "drops changes that later ones depend on";
   private static final String FILTER_INSTEAD = "Remove it, and filter the changes in the query.";
 
-  private SupportedTables() {}
+  /**
+   * One reason why a table's changes cannot be rebuilt.
+   *
+   * @param name the option at fault, or {@code column-type}
+   */
+  public record Refusal(String name, String detail, String remedy) {}
 
-  /** The checks for either spelling of a change read. */
-  public static void check(String table, TableSchema schema) {
-    check(table, schema.primaryKeys(), schema.partitionKeys(), new ChangeOptions(schema.options()));
-    for (DataField field : schema.fields()) {
-      if (holdsBlobOrVector(field.type())) {
-        throw ChangeErrors.unsupported(
-            table, "column '" + field.name() + "' has the type " + field.type(), USE_LOOKUP);
-      }
+  private final List<Refusal> found = new ArrayList<>();
+  private final boolean keyed;
+  private final ChangeOptions options;
+
+  private SupportedTables(List<String> primaryKeys, ChangeOptions options) {
+    this.keyed = !primaryKeys.isEmpty();
+    this.options = options;
+    whenTrue(
+        "deletion-vectors.enabled", "hides rows outside the data files", storedChanges("lookup"));
+    if (!keyed
+        || options.word("merge-engine", "").equals("first-row")
+        || options.word("bucket", "").equals("-2")) {
+      add("primary-key", "is missing, or the table is 'first-row' or has 'bucket'='-2'", REMOVE);
     }
+    whenTrue("pk-clustering-override", "stores rows out of key order", storedChanges("input"));
+    whenTrue("data-evolution.enabled", "spreads a row over several files", plainStream());
+    whenTrue(
+        "query-auth.enabled",
+        "asks for row filters and masks, which reading the files would bypass",
+        storedChanges("lookup"));
+    whenTrue(
+        "postpone.merge-on-read",
+        "shows rows that are in no bucket yet",
+        "Remove the option. Rows are then reported when a compaction puts them in their buckets.");
+    whenTrue("scan.ignore-lost-files", LOSES_ROWS, REMOVE);
+    whenTrue("scan.ignore-corrupt-files", LOSES_ROWS, REMOVE);
+    whenTrue("chain-table.enabled", COMBINES_BRANCHES, READ_ONE_BRANCH);
+    whenSet("scan.fallback-branch", COMBINES_BRANCHES, READ_ONE_BRANCH);
+    whenSet("scan.primary-branch", COMBINES_BRANCHES, READ_ONE_BRANCH);
+    whenSet("blob-field", OUTSIDE_FILES, plainStream());
+    whenSet("vector-field", OUTSIDE_FILES, plainStream());
   }
 
-  /** The same checks, for a table that exists only as a statement so far. */
+  /** Every reason why this table has no change feed. Empty if it has one. */
+  public static List<Refusal> refusals(TableSchema schema) {
+    var checks = new SupportedTables(schema.primaryKeys(), new ChangeOptions(schema.options()));
+    if (!schema.primaryKeys().containsAll(schema.partitionKeys())) {
+      checks.add("primary-key", "omits a partition column", REMOVE);
+    }
+    for (DataField field : schema.fields()) {
+      if (holdsBlobOrVector(field.type())) {
+        String detail = "column '" + field.name() + "' has the type " + field.type();
+        checks.found.add(new Refusal("column-type", detail, checks.plainStream()));
+      }
+    }
+    return List.copyOf(checks.found);
+  }
+
+  /** Fails unless the table has a change feed. */
+  public static void check(String table, TableSchema schema) {
+    failOnFirst(table, refusals(schema));
+  }
+
+  /** Kept until its callers have moved. */
   public static void check(
-      String table, List<String> primaryKeys, List<String> partitionKeys, ChangeOptions options) {
+      String table, List<String> keys, List<String> partitionKeys, ChangeOptions options) {
+    checkAsProducer(table, keys, options);
+  }
+
+  /** Kept until its callers have moved. */
+  public static void checkAsProducer(String table, ChangeOptions options) {
+    checkAsProducer(table, List.of("key"), options);
+  }
+
+  /** Fails unless on-read can stand in for the changelog producer of a table with these options. */
+  public static void checkAsProducer(
+      String table, List<String> primaryKeys, ChangeOptions options) {
     if (primaryKeys.isEmpty()) {
       throw ChangeErrors.unsupported(
           table,
-          "it has no primary key",
-          "Create it with 'primary-key', or read its appended rows with a plain stream.");
+          "it has no primary key, and so takes no changelog producer",
+          "Leave 'on-read' out, and read with 'readChangeFeed' or paimon_changes.");
     }
-    if (!primaryKeys.containsAll(partitionKeys)) {
-      throw ChangeErrors.unsupported(
-          table,
-          "its 'primary-key' omits a partition column, so a cross-partition upsert moves keys"
-              + " between tasks",
-          "Add the partition columns to the key. Otherwise: " + USE_LOOKUP);
-    }
-    if (options.word("merge-engine", "").equals("first-row")) {
-      throw ChangeErrors.unsupported(
-          table, "'merge-engine'='first-row' shows rows only after compaction", USE_LOOKUP);
-    }
-    if (options.word("bucket", "").equals("-2")) {
-      throw ChangeErrors.unsupported(
-          table,
-          "'bucket'='-2' (postpone buckets) keeps new rows outside the buckets",
-          "Use fixed or dynamic buckets. Otherwise: " + USE_LOOKUP);
-    }
-    WHEN_TRUE.forEach(refusal -> refuseIf(options.flag(refusal.option()), table, refusal));
-    WHEN_SET.forEach(refusal -> refuseIf(options.has(refusal.option()), table, refusal));
-  }
-
-  /** The further checks where on-read stands in for the table's changelog producer. */
-  public static void checkAsProducer(String table, ChangeOptions options) {
-    String producer = options.producer();
-    if (!producer.equals("none") && !producer.equals("on-read")) {
-      throw ChangeErrors.unsupported(
-          table,
-          "'changelog-producer.on-read' cannot be combined with 'changelog-producer'='"
-              + producer
-              + "'",
+    var checks = new SupportedTables(primaryKeys, options);
+    if (checks.storesChangelog()) {
+      checks.add(
+          ChangeOptions.ON_READ,
+          "cannot be combined with 'changelog-producer'='" + options.producer() + "'",
           "Keep one of the two, or read with 'readChangeFeed', which works with any producer.");
     }
-    String ignoreFields = "changelog-producer.row-deduplicate-ignore-fields";
-    refuseIf(
-        options.has(ignoreFields), table, new Refusal(ignoreFields, DROPS_CHANGES, FILTER_INSTEAD));
-    for (String option :
-        List.of("changelog-producer.ignore-update-before", "changelog-producer.ignore-delete")) {
-      refuseIf(options.flag(option), table, new Refusal(option, DROPS_CHANGES, FILTER_INSTEAD));
-    }
-    String sequenceColumn = "table-read.sequence-number.enabled";
-    refuseIf(
-        options.flag(sequenceColumn),
-        table,
-        new Refusal(
-            sequenceColumn,
-            "asks for a stored sequence number, which a rebuilt change lacks",
-            "Remove it, and order changes by '_commit_version' from 'readChangeFeed'."));
+    checks.whenSet(
+        "changelog-producer.row-deduplicate-ignore-fields", DROPS_CHANGES, FILTER_INSTEAD);
+    checks.whenTrue("changelog-producer.ignore-update-before", DROPS_CHANGES, FILTER_INSTEAD);
+    checks.whenTrue("changelog-producer.ignore-delete", DROPS_CHANGES, FILTER_INSTEAD);
+    checks.whenTrue(
+        "table-read.sequence-number.enabled",
+        "asks for a stored sequence number, which a rebuilt change lacks",
+        "Remove it, and order changes by '_commit_version' from 'readChangeFeed'.");
+    failOnFirst(table, checks.found);
   }
 
-  private static void refuseIf(boolean applies, String table, Refusal refusal) {
-    if (applies) {
-      throw ChangeErrors.unsupported(
-          table, "'" + refusal.option() + "' " + refusal.because(), refusal.remedy());
+  private static void failOnFirst(String table, List<Refusal> refusals) {
+    if (!refusals.isEmpty()) {
+      throw ChangeErrors.unsupported(table, refusals.get(0).detail(), refusals.get(0).remedy());
     }
+  }
+
+  private void whenTrue(String option, String because, String remedy) {
+    if (options.flag(option)) {
+      add(option, because, remedy);
+    }
+  }
+
+  private void whenSet(String option, String because, String remedy) {
+    if (options.has(option)) {
+      add(option, because, remedy);
+    }
+  }
+
+  private void add(String option, String because, String remedy) {
+    found.add(new Refusal(option, "'" + option + "' " + because, remedy));
+  }
+
+  private boolean storesChangelog() {
+    return !options.producer().equals("none") && !options.producer().equals("on-read");
+  }
+
+  /** How to get Paimon's own changelog of this table, given the best producer that it can have. */
+  private String storedChanges(String producer) {
+    return keyed && !storesChangelog()
+        ? "Set 'changelog-producer'='" + producer + "', and stream with 'read.changelog'."
+        : plainStream();
+  }
+
+  private String plainStream() {
+    if (storesChangelog()) {
+      return "Stream the changelog that the table already stores, with 'read.changelog'.";
+    }
+    return "Read its new rows with a plain stream, which has no before-images.";
   }
 
   private static boolean holdsBlobOrVector(DataType type) {

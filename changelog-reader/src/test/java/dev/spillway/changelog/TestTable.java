@@ -2,6 +2,10 @@ package dev.spillway.changelog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.spillway.arrow.TestTable.Pool;
+import dev.spillway.arrow.task.SpillDisk;
+import dev.spillway.changelog.cache.LookupCache;
+import dev.spillway.changelog.cache.TaskScope;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.paimon.catalog.Catalog;
@@ -51,6 +56,8 @@ public final class TestTable {
   }
 
   public final Path local;
+  public final Pool memory = new Pool();
+  public boolean encrypted;
   private final org.apache.paimon.fs.Path location;
 
   /** The standard columns. Options are {@code key=value}, separated by spaces. */
@@ -98,6 +105,11 @@ public final class TestTable {
 
   public SourceTable open(String readOptions) {
     return SourceTable.open(paimon(), parse(readOptions));
+  }
+
+  public TaskScope scope(LookupCache cache, String stream) {
+    SpillDisk disk = () -> local.resolve(UUID.randomUUID() + ".blocks").toFile();
+    return new TaskScope(cache, disk, encrypted, memory, stream);
   }
 
   public long latest() {

@@ -1,12 +1,39 @@
 package dev.spillway.changelog.cache;
 
-import java.nio.file.Path;
+import dev.spillway.arrow.task.MemoryPool;
+import dev.spillway.arrow.task.SpillDisk;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a task keeps its lookup state, and for whom.
+ * Where a task keeps its lookup state and its spills, and for whom.
  *
- * @param directory a local directory for state that does not go into memory
+ * @param encrypted whether {@code disk} encrypts its streams. Cached copies are read at random
+ *     rather than through those, and so must encrypt themselves.
+ * @param memory pays for open files and for rows that wait to be matched
  * @param stream names the stream that will use the state again, or null to free it with the task
  */
-public record TaskScope(LookupCache cache, Path directory, @Nullable String stream) {}
+public record TaskScope(
+    LookupCache cache,
+    SpillDisk disk,
+    boolean encrypted,
+    MemoryPool memory,
+    @Nullable String stream) {
+
+  /** Kept until its callers have moved. */
+  public TaskScope(LookupCache cache, java.nio.file.Path directory, @Nullable String stream) {
+    this(
+        cache,
+        () -> directory.resolve(java.util.UUID.randomUUID() + ".blocks").toFile(),
+        false,
+        new MemoryPool() {
+          @Override
+          public long acquire(long bytes) {
+            return bytes;
+          }
+
+          @Override
+          public void release(long bytes) {}
+        },
+        stream);
+  }
+}

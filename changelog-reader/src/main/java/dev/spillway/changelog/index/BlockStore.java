@@ -84,12 +84,15 @@ public sealed interface BlockStore {
     private static final Logger LOG = LoggerFactory.getLogger(OnDisk.class);
 
     private final Path path;
+    private final @Nullable BlockCipher cipher;
     private @Nullable OutputStream out;
     private long[] offsets = new long[16];
     private int count;
 
-    public OnDisk(Path directory) throws IOException {
-      path = Files.createTempFile(directory, "spillway-lookup-", ".blocks");
+    public OnDisk(Path path, boolean encrypted) throws IOException {
+      this.path = path;
+      this.cipher = encrypted ? BlockCipher.withNewKey() : null;
+      Files.createFile(path);
     }
 
     @Override
@@ -97,7 +100,7 @@ public sealed interface BlockStore {
       if (out == null) {
         out = new BufferedOutputStream(Files.newOutputStream(path), 128 << 10);
       }
-      out.write(block, 0, length);
+      out.write(cipher == null ? block : cipher.apply(count, block, length), 0, length);
       if (count + 1 == offsets.length) {
         offsets = Arrays.copyOf(offsets, offsets.length * 2);
       }
@@ -117,11 +120,13 @@ public sealed interface BlockStore {
 
     @Override
     public Reader open() throws IOException {
+      BlockCipher decrypting = cipher == null ? null : cipher.forAnotherThread();
       FileChannel channel = FileChannel.open(path);
       return new Reader() {
         private ByteBuffer buffer = ByteBuffer.allocate(0);
 
         @Override
+        @SuppressWarnings("ByteBufferBackingArray") // The buffer is allocated here.
         public ByteBuffer read(int block) throws IOException {
           int length = (int) (offsets[block + 1] - offsets[block]);
           if (buffer.capacity() < length) {
@@ -133,7 +138,9 @@ public sealed interface BlockStore {
               throw new EOFException("The cache file " + path + " was truncated");
             }
           }
-          return buffer.flip();
+          return decrypting == null
+              ? buffer.flip()
+              : ByteBuffer.wrap(decrypting.apply(block, buffer.array(), length));
         }
 
         @Override
