@@ -1,6 +1,7 @@
 package dev.spillway.spark;
 
 import dev.spillway.spark.changes.plan.ReadRules;
+import dev.spillway.spark.scan.ScanRules;
 import dev.spillway.spark.shim.VersionCheck;
 import dev.spillway.spark.write.plan.WriteRules;
 import org.apache.spark.sql.SparkSessionExtensions;
@@ -14,6 +15,7 @@ public final class SpillwayExtensions extends AbstractFunction1<SparkSessionExte
     // First, since the rules link against Paimon as soon as they load.
     VersionCheck.check(SpillwayExtensions.class.getClassLoader());
     WriteRules.inject(extensions);
+    ScanRules.inject(extensions);
     ReadRules.inject(extensions);
     return BoxedUnit.UNIT;
   }

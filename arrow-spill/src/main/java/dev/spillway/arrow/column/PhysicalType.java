@@ -76,4 +76,14 @@ public enum PhysicalType {
   public static int precision(DataType type) {
     return DataTypeChecks.getPrecision(type);
   }
+
+  /** Whether columns can hold this type, and all that is nested in it. */
+  public static boolean exists(DataType type) {
+    try {
+      of(type);
+    } catch (IllegalArgumentException none) {
+      return false;
+    }
+    return childTypes(type).stream().allMatch(PhysicalType::exists);
+  }
 }

@@ -6,7 +6,7 @@ import java.util.Random;
 import java.util.stream.IntStream;
 
 /** Seeded SQL expressions over {@code id}, of random nested types and full of edge values. */
-final class RandomColumns {
+public final class RandomColumns {
   private static final List<String> PRIMITIVES =
       List.of(
           "# % 2 = 0",
@@ -31,12 +31,12 @@ final class RandomColumns {
 
   private final Random random;
 
-  RandomColumns(long seed) {
+  public RandomColumns(long seed) {
     this.random = new Random(seed * 0x9E3779B97F4A7C15L);
   }
 
   /** Each primitive type once, then nested columns. */
-  List<String> columns(int nested) {
+  public List<String> columns(int nested) {
     List<String> expressions = new ArrayList<>();
     PRIMITIVES.forEach(
         primitive -> expressions.add(sometimesNull(primitive.replace("#", hash("id")), "id")));
@@ -46,7 +46,7 @@ final class RandomColumns {
         .toList();
   }
 
-  <T> T pick(List<T> choices) {
+  public <T> T pick(List<T> choices) {
     return choices.get(random.nextInt(choices.size()));
   }
 

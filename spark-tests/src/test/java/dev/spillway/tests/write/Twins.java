@@ -142,7 +142,7 @@ public final class Twins {
     return session.sql(sql).collectAsList().stream().map(Twins::render).sorted().toList();
   }
 
-  private static String render(Object value) {
+  public static String render(Object value) {
     if (value instanceof Row row) {
       return renderAll(row.toSeq());
     } else if (value instanceof scala.collection.Iterable<?> items) {

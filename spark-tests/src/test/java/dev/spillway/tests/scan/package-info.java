@@ -1,0 +1,2 @@
+/** Columnar scans beside stock Paimon's. */
+package dev.spillway.tests.scan;
