@@ -4,9 +4,11 @@ import dev.spillway.spark.sink.CommitJournal.Entry;
 import dev.spillway.spark.write.CommitProtocol;
 import dev.spillway.spark.write.WriteErrors;
 import java.io.FileNotFoundException;
+import java.util.List;
 import java.util.Objects;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.utils.SnapshotManager;
 
 /**
@@ -59,7 +61,7 @@ public final class MicroBatchCommit implements CommitProtocol {
   }
 
   @Override
-  public void commit(FileStoreTable table, Runnable paimonCommit) {
+  public void commit(FileStoreTable table, List<CommitMessage> messages, Runnable paimonCommit) {
     Entry pending = journal.begin(batchId, plannedAt, latestId(table.snapshotManager()));
     paimonCommit.run();
     journal.confirm(pending);

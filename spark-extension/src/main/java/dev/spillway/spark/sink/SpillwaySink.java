@@ -131,6 +131,7 @@ final class SpillwaySink implements Sink {
     Seq<CommitMessage> messages = writer.write(rows);
     commit.commit(
         target.table(),
+        Scala.list(messages),
         () -> {
           target.commit(commit.commitUser(target.table().coreOptions()), Scala.list(messages));
           writer.postCommit(messages);

@@ -1,7 +1,9 @@
 package dev.spillway.spark.write;
 
+import java.util.List;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.CommitMessage;
 
 /** What differs between the commit of a statement and that of a micro-batch. */
 public interface CommitProtocol {
@@ -19,7 +21,8 @@ public interface CommitProtocol {
         }
 
         @Override
-        public void commit(FileStoreTable table, Runnable paimonCommit) {
+        public void commit(
+            FileStoreTable table, List<CommitMessage> messages, Runnable paimonCommit) {
           paimonCommit.run();
         }
       };
@@ -29,6 +32,11 @@ public interface CommitProtocol {
   /** Whether this write compacts fully, given a positive {@code full-compaction.delta-commits}. */
   boolean isFullCompactionDue(int deltaCommits);
 
-  /** Runs Paimon's commit, with whatever must be recorded around it. */
-  void commit(FileStoreTable table, Runnable paimonCommit);
+  default boolean compactsFully(CoreOptions options) {
+    Integer deltaCommits = options.fullCompactionDeltaCommits();
+    return deltaCommits != null && deltaCommits > 0 && isFullCompactionDue(deltaCommits);
+  }
+
+  /** Runs Paimon's commit of these files, with whatever must be recorded around it. */
+  void commit(FileStoreTable table, List<CommitMessage> messages, Runnable paimonCommit);
 }

@@ -1,9 +1,15 @@
 package dev.spillway.spark.write;
 
+import dev.spillway.spark.commit.LatestSchema;
+import dev.spillway.spark.commit.OwedWork;
 import java.util.List;
 import java.util.function.Consumer;
 import org.apache.paimon.CoreOptions;
+import org.apache.paimon.io.CompactIncrement;
+import org.apache.paimon.io.DataIncrement;
+import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,13 +32,12 @@ public final class WriteCommitter {
     this.protocol = protocol;
     this.afterCommit = afterCommit;
     CoreOptions options = target.table().coreOptions();
-    Integer deltaCommits = options.fullCompactionDeltaCommits();
     this.spec =
         new TaskSpec(
             target.table(),
             protocol.commitUser(options),
             target.overwritten() != null,
-            deltaCommits != null && deltaCommits > 0 && protocol.isFullCompactionDue(deltaCommits));
+            protocol.compactsFully(options));
   }
 
   public TaskSpec spec() {
@@ -42,9 +47,10 @@ public final class WriteCommitter {
   public void commit(List<CommitMessage> messages) {
     protocol.commit(
         target.table(),
+        messages,
         () -> {
           commitAttempted = true;
-          target.commit(spec.commitUser(), messages);
+          commitUnderLatestSchema(messages);
           afterCommit.accept(messages);
         });
   }
@@ -56,5 +62,39 @@ public final class WriteCommitter {
     } else {
       target.discard(messages);
     }
+  }
+
+  /**
+   * A compaction under an older schema loses what other writers have since put in newer columns. It
+   * is thrown away and done again. The new files stay: Paimon reads each by its own schema.
+   */
+  private void commitUnderLatestSchema(List<CommitMessage> messages) {
+    FileStoreTable table = target.table();
+    List<CommitMessageImpl> all = messages.stream().map(CommitMessageImpl.class::cast).toList();
+    boolean rewritesOldFiles =
+        target.overwritten() == null
+            && all.stream().anyMatch(message -> !message.compactIncrement().isEmpty());
+    FileStoreTable latest = rewritesOldFiles ? LatestSchema.of(table) : table;
+    if (latest.rowType().equals(table.rowType())) {
+      target.commit(spec.commitUser(), messages);
+      return;
+    }
+    LOG.warn("The columns of {} changed under this write, so it compacts again", table.fullName());
+    target.discard(
+        all.stream()
+            .map(it -> with(it, DataIncrement.emptyIncrement(), it.compactIncrement()))
+            .toList());
+    target.commit(
+        spec.commitUser(),
+        all.stream()
+            .map(it -> with(it, it.newFilesIncrement(), CompactIncrement.emptyIncrement()))
+            .toList());
+    OwedWork.compact(latest, spec.commitUser(), messages, spec.fullCompaction());
+  }
+
+  private static CommitMessage with(
+      CommitMessage message, DataIncrement added, CompactIncrement compacted) {
+    return new CommitMessageImpl(
+        message.partition(), message.bucket(), message.totalBuckets(), added, compacted);
   }
 }

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.Snapshot.Operation;
+import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.TableCommitImpl;
@@ -53,10 +54,18 @@ public record WriteTarget(
             .orElse(true);
     try (TableCommitImpl commit = table.newCommit(commitUser)) {
       commit.withOverwrite(overwritten).ignoreEmptyCommit(ignoreEmpty).withOperation(operation);
+      // A postpone table's bucket counts are in its files, so a racing writer may have set others.
+      commit.appendCommitCheckConflict(writesPostponeToRealBuckets());
       commit.commit(messages);
     } catch (Exception e) {
       ExceptionUtils.rethrow(e);
     }
+  }
+
+  /** Whether the table has postpone buckets, and a batch write goes past them into real ones. */
+  public boolean writesPostponeToRealBuckets() {
+    return table.bucketMode() == BucketMode.POSTPONE_MODE
+        && table.coreOptions().postponeBatchWriteFixedBucket();
   }
 
   /** Deletes files that no commit has been offered. */

@@ -1,0 +1,26 @@
+package dev.spillway.spark.commit;
+
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.paimon.schema.SchemaManager;
+import org.apache.paimon.table.FileStoreTable;
+
+/** Brings a loaded table up to date with the DDL that ran since. */
+public final class LatestSchema {
+  private LatestSchema() {}
+
+  /**
+   * The table with its latest columns and stored options, under the options that the job gave it.
+   * Paimon's {@code copyWithLatestSchema} would keep the old value of every option.
+   */
+  public static FileStoreTable of(FileStoreTable table) {
+    SchemaManager schemas = table.schemaManager();
+    long id = table.schema().id();
+    if (!schemas.schemaExists(id + 1)) {
+      return table;
+    }
+    Map<String, String> given = new HashMap<>(table.options());
+    given.entrySet().removeAll(schemas.schema(id).options().entrySet());
+    return table.copy(schemas.latest().orElseThrow()).copyWithoutTimeTravel(given);
+  }
+}

@@ -1,0 +1,2 @@
+/** What surrounds Paimon's commit: the work owed after a snapshot, and idempotent writes. */
+package dev.spillway.spark.commit;

@@ -1,0 +1,12 @@
+package dev.spillway.spark.sink;
+
+import org.apache.spark.sql.SparkSessionExtensions;
+
+/** Registers the rules for streams, change inputs and idempotent writes. */
+public final class SinkRules {
+  private SinkRules() {}
+
+  public static void inject(SparkSessionExtensions extensions) {
+    extensions.injectPostHocResolutionRule(InstallSink::new);
+  }
+}
