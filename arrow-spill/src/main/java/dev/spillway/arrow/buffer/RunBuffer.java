@@ -1,23 +1,32 @@
 package dev.spillway.arrow.buffer;
 
+import dev.spillway.arrow.Closing;
+import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchConsumer;
+import dev.spillway.arrow.column.BatchIpc;
+import dev.spillway.arrow.column.BatchSource;
 import dev.spillway.arrow.column.HeapStream;
-import dev.spillway.arrow.merge.RunLayout;
-import dev.spillway.arrow.merge.RunMerge;
+import dev.spillway.arrow.merge.RunFormat;
 import dev.spillway.arrow.spill.SpillFiles;
+import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
 import java.nio.channels.WritableByteChannel;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.ipc.ReadChannel;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The sealed runs of all slots, oldest first: those on disk, then those in memory. A spill merges
  * the runs in memory into one file, so files grow with the bytes written and not with the slots.
  */
 public final class RunBuffer {
-  private final RunLayout layout;
+  // A spill file's reader holds one block.
+  private static final long OPEN_FILE_BYTES = 64 << 10;
+
+  private final RunFormat layout;
   private final BufferLimits limits;
   private final BufferAllocator allocator;
   private final SpillFiles files;
@@ -25,6 +34,8 @@ public final class RunBuffer {
   private final List<Run> inMemory = new ArrayList<>();
   private long memoryBytes;
   private int spilledRuns;
+  private int openFiles;
+  private @Nullable RunMerge merging;
 
   /** Something that gives rows in order. */
   public interface Source {
@@ -32,7 +43,7 @@ public final class RunBuffer {
   }
 
   public RunBuffer(
-      RunLayout layout, BufferLimits limits, BufferAllocator allocator, SpillFiles files) {
+      RunFormat layout, BufferLimits limits, BufferAllocator allocator, SpillFiles files) {
     this.layout = layout;
     this.limits = limits;
     this.allocator = allocator;
@@ -43,8 +54,16 @@ public final class RunBuffer {
     return onDisk.isEmpty() && inMemory.isEmpty();
   }
 
+  /** The bytes of the runs in memory, which a spill would free. */
   public long memoryBytes() {
     return memoryBytes;
+  }
+
+  /** All the heap that is held: the runs in memory, and what a merge under way needs. */
+  public long retainedBytes() {
+    return memoryBytes
+        + OPEN_FILE_BYTES * openFiles
+        + (merging == null ? 0 : merging.retainedBytes());
   }
 
   /** Adds a run in memory, of about this many bytes. */
@@ -52,6 +71,12 @@ public final class RunBuffer {
     HeapStream stream = new HeapStream(bytes + bytes / 64);
     inMemory.add(new Run.InMemory(stream, write(source, stream)));
     memoryBytes += stream.retainedBytes();
+  }
+
+  /** Merges sorted rows from elsewhere into one more run on disk. The caller closes the sources. */
+  public void addOnDisk(List<BatchSource> sources) throws IOException {
+    spill();
+    onDisk.add(writeToDisk(sink -> mergeSources(sources, sink)));
   }
 
   /** Moves all runs in memory to disk. */
@@ -69,6 +94,20 @@ public final class RunBuffer {
 
   /** Gives all rows to the sink in order, and empties the buffer. */
   public void drainTo(BatchConsumer sink) throws IOException {
+    merge(takeMergeable(), sink);
+    memoryBytes = 0;
+  }
+
+  /**
+   * Empties the buffer into few enough runs for one merge, oldest first. The caller closes them.
+   */
+  public List<BatchSource> drain() throws IOException {
+    List<BatchSource> sources = open(takeMergeable());
+    memoryBytes = 0;
+    return sources;
+  }
+
+  private List<Run> takeMergeable() throws IOException {
     if (mergeable(allRuns(), 0) < onDisk.size() + inMemory.size()) {
       // The runs in memory are the small ones, and so the cheapest to merge away.
       spill();
@@ -88,8 +127,7 @@ public final class RunBuffer {
       group.clear();
       group.add(merged);
     }
-    merge(runs, sink);
-    memoryBytes = 0;
+    return runs;
   }
 
   private List<Run> allRuns() {
@@ -111,13 +149,13 @@ public final class RunBuffer {
   /** How many runs from this one fit in a merge, by open files and by memory: two at least. */
   private int mergeable(List<Run> runs, int from) {
     int count = 0;
-    int openFiles = 0;
+    int fileCount = 0;
     long chunkBytes = 0;
     for (Run run : runs.subList(from, runs.size())) {
-      openFiles += run instanceof Run.OnDisk ? 1 : 0;
+      fileCount += run instanceof Run.OnDisk ? 1 : 0;
       chunkBytes += run.largestChunk();
       if (count >= 2
-          && (openFiles > limits.mergeFiles() || chunkBytes > BufferLimits.MERGE_BYTES)) {
+          && (fileCount > limits.mergeFiles() || chunkBytes > BufferLimits.MERGE_BYTES)) {
         break;
       }
       count++;
@@ -129,8 +167,12 @@ public final class RunBuffer {
     if (runs.size() == 1 && runs.get(0) instanceof Run.InMemory run) {
       return new Run.OnDisk(files.write(run.bytes()::writeTo), run.largestChunk());
     }
+    return writeToDisk(sink -> merge(runs, sink));
+  }
+
+  private Run writeToDisk(Source source) throws IOException {
     long[] largestChunk = new long[1];
-    File file = files.write(out -> largestChunk[0] = write(sink -> merge(runs, sink), out));
+    File file = files.write(out -> largestChunk[0] = write(source, out));
     return new Run.OnDisk(file, largestChunk[0]);
   }
 
@@ -142,17 +184,58 @@ public final class RunBuffer {
   }
 
   private void merge(List<Run> runs, BatchConsumer sink) throws IOException {
-    try (RunMerge merge = RunMerge.of(layout, limits, allocator)) {
-      for (Run run : runs) {
-        merge.add(
-            run instanceof Run.OnDisk spilled
-                ? files.read(spilled.file())
-                : ((Run.InMemory) run).bytes().reader());
-      }
-      merge.drainTo(sink);
+    List<BatchSource> sources = open(runs);
+    Closeable readers = () -> Closing.all(sources);
+    try (readers) {
+      mergeSources(sources, sink);
     }
-    for (Run run : runs) {
+  }
+
+  private void mergeSources(List<BatchSource> sources, BatchConsumer sink) throws IOException {
+    try (RunMerge merge = new RunMerge(layout, limits, allocator)) {
+      merging = merge;
+      merge.merge(sources, sink);
+    } finally {
+      merging = null;
+    }
+  }
+
+  private List<BatchSource> open(List<Run> runs) {
+    return runs.stream().<BatchSource>map(Reader::new).toList();
+  }
+
+  /** A run's chunks. Closing it deletes the run's file. */
+  private final class Reader implements BatchSource {
+    private final Run run;
+    private final Batch chunk = layout.newBatch(allocator);
+    private @Nullable ReadChannel in;
+
+    Reader(Run run) {
+      this.run = run;
+      openFiles += run instanceof Run.OnDisk ? 1 : 0;
+    }
+
+    @Override
+    public @Nullable Batch next() throws IOException {
+      if (in == null) {
+        in =
+            new ReadChannel(
+                run instanceof Run.OnDisk spilled
+                    ? files.read(spilled.file())
+                    : ((Run.InMemory) run).bytes().reader());
+      }
+      chunk.reset(4 * limits.chunkBytes());
+      return BatchIpc.read(in, chunk) ? chunk : null;
+    }
+
+    @Override
+    public void close() throws IOException {
+      chunk.close();
+      if (in != null) {
+        in.close();
+      }
       if (run instanceof Run.OnDisk spilled) {
+        openFiles--;
         files.delete(spilled.file());
       }
     }

@@ -30,9 +30,10 @@ final class RunWriter implements BatchConsumer, AutoCloseable {
         return;
       }
     }
-    int step = batch.rowsIn(limits.chunkBytes() / 2);
-    for (int start = from; start < to; start += step) {
-      pending.append(batch, start, Math.min(to, start + step));
+    for (int start = from; start < to; ) {
+      int end = batch.endWithin(start, to, limits.chunkBytes() / 2);
+      pending.append(batch, start, end);
+      start = end;
       if (isFull(pending.bytes())) {
         flush();
       }

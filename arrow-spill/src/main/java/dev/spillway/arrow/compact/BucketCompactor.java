@@ -2,7 +2,6 @@ package dev.spillway.arrow.compact;
 
 import dev.spillway.arrow.Closing;
 import dev.spillway.arrow.route.Slot;
-import dev.spillway.arrow.write.WriteContext;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -13,10 +12,10 @@ import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import org.apache.paimon.compact.CompactDeletionFile;
 import org.apache.paimon.io.CompactIncrement;
-import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.io.DataIncrement;
 import org.apache.paimon.operation.AbstractFileStoreWrite;
 import org.apache.paimon.operation.AbstractFileStoreWrite.WriterContainer;
+import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.CommitMessageImpl;
@@ -30,16 +29,19 @@ import org.apache.paimon.utils.CommitIncrement;
  */
 public final class BucketCompactor implements Closeable {
   private final TableWriteImpl<?> write;
-  private final boolean fullCompaction;
   private final Set<Bucket> open = new HashSet<>();
 
-  public BucketCompactor(FileStoreTable table, WriteContext context) {
+  /** With {@code overwrite}, buckets start empty, since the commit replaces their files. */
+  public BucketCompactor(
+      FileStoreTable table, String commitUser, boolean overwrite, CompactionContext context) {
     this.write =
         table
-            .newWrite(context.commitUser())
-            .withIgnorePreviousFiles(context.overwrite())
-            .withIOManager(context.compactionDisk());
-    this.fullCompaction = context.fullCompaction();
+            .newWrite(commitUser)
+            .withIgnorePreviousFiles(overwrite)
+            .withIOManager(context.paimonDisk());
+    if (table.bucketMode() == BucketMode.HASH_DYNAMIC) {
+      write.withWriteRestore(new DataFileRestore(table));
+    }
   }
 
   public Bucket restore(Slot slot) {
@@ -75,20 +77,16 @@ public final class BucketCompactor implements Closeable {
       return container.writer.maxSequenceNumber() + 1;
     }
 
-    public CommitMessage compact(List<DataFileMeta> newFiles) throws IOException {
-      container.writer.addNewFiles(newFiles);
-      CommitIncrement increment = runCompaction();
+    public CommitMessage compact(DataIncrement added, boolean full) throws IOException {
+      container.writer.addNewFiles(added.newFiles());
+      CommitIncrement increment = runCompaction(full);
       CompactIncrement compaction = increment.compactIncrement();
       CompactDeletionFile deletionVectors = increment.compactDeletionFile();
       if (deletionVectors != null) {
         deletionVectors.getOrCompute().ifPresent(compaction.newIndexFiles()::add);
       }
       return new CommitMessageImpl(
-          slot.partition(),
-          slot.bucket(),
-          container.totalBuckets,
-          new DataIncrement(newFiles, new ArrayList<>(), new ArrayList<>()),
-          compaction);
+          slot.partition(), slot.bucket(), container.totalBuckets, added, compaction);
     }
 
     @Override
@@ -97,9 +95,9 @@ public final class BucketCompactor implements Closeable {
       Closing.all(List.<AutoCloseable>of(container.writer::close));
     }
 
-    private CommitIncrement runCompaction() throws IOException {
+    private CommitIncrement runCompaction(boolean full) throws IOException {
       try {
-        if (fullCompaction) {
+        if (full) {
           container.writer.compact(true);
         }
         return container.writer.prepareCommit(true);

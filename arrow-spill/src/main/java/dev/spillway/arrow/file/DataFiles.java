@@ -4,54 +4,73 @@ import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.parquet.EncoderScratch;
 import dev.spillway.arrow.parquet.ParquetEncoder;
 import dev.spillway.arrow.parquet.ParquetFile;
-import dev.spillway.arrow.spill.SpillFiles;
-import dev.spillway.arrow.write.WriteStats;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.paimon.fs.FileIO;
 import org.apache.paimon.fs.Path;
+import org.apache.paimon.io.DataFileIndexWriter;
 import org.apache.paimon.io.DataFilePathFactory;
 import org.apache.paimon.shade.org.apache.parquet.hadoop.metadata.ParquetMetadata;
 import org.apache.paimon.utils.IOUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The data files of one task: those that are open, the encoders that they reuse, and all that
+ * A task's files of one shape: those that are open, the encoders that they reuse, and all that
  * exist.
  */
 public final class DataFiles implements Closeable {
+  // Below this, a row group cut short by memory pressure costs readers more than it frees.
+  private static final long MIN_RELEASED_BYTES = 1 << 20;
+
   private final FileIO fileIO;
   private final FileShape shape;
-  private final EncoderScratch workspace;
-  private final Deque<ParquetEncoder> idleEncoders = new ArrayDeque<>();
+  private final EncoderScratch scratch;
   private final Set<Open> open = new HashSet<>();
   private final List<Path> created = new ArrayList<>();
+  private @Nullable ParquetEncoder idleEncoder;
   private long rows;
   private long bytes;
   private long encodeNanos;
 
-  public DataFiles(FileIO fileIO, FileShape shape) {
-    this.fileIO = fileIO;
+  /** A finished file. */
+  record Written(
+      String name,
+      @Nullable String externalPath,
+      long size,
+      long rows,
+      FileShape.Stats stats,
+      DataFileIndexWriter.FileIndexResult index) {
+    List<String> extraFiles() {
+      return Stream.ofNullable(index.independentIndexFile()).toList();
+    }
+  }
+
+  public DataFiles(FileShape shape) {
+    this.fileIO = shape.table().fileIO();
     this.shape = shape;
-    this.workspace = new EncoderScratch(shape.settings());
+    this.scratch = new EncoderScratch(shape.settings());
+  }
+
+  public FileShape shape() {
+    return shape;
   }
 
   Open open(DataFilePathFactory paths) throws IOException {
-    Path path = paths.newPath();
-    created.add(path);
+    Path path = shape.newPath(paths);
+    FileIndexes indexes = FileIndexes.of(shape, path);
     ParquetEncoder encoder =
-        idleEncoders.isEmpty()
-            ? new ParquetEncoder(shape.fileType(), workspace)
-            : idleEncoders.pop();
+        idleEncoder == null ? new ParquetEncoder(shape.fileType(), scratch) : idleEncoder;
+    idleEncoder = null;
+    created.add(path);
     OutputStream stream = fileIO.newOutputStream(path, false);
     try {
-      Open file = new Open(path, paths.isExternalPath(), encoder, stream);
+      Open file = new Open(path, paths.isExternalPath(), encoder, stream, indexes);
       open.add(file);
       return file;
     } catch (IOException | RuntimeException e) {
@@ -60,13 +79,25 @@ public final class DataFiles implements Closeable {
     }
   }
 
-  /** The heap that the open files hold. */
+  /** The heap that the open files and the encoders hold. */
   public long retainedBytes() {
-    long retained = 0;
+    long retained =
+        scratch.retainedBytes() + (idleEncoder == null ? 0 : idleEncoder.retainedBytes());
     for (Open file : open) {
-      retained += file.parquet.bufferedBytes() + file.encoder.retainedBytes();
+      retained += file.parquet.retainedBytes();
+      retained += file.indexes == null ? 0 : file.indexes.retainedBytes();
     }
     return retained;
+  }
+
+  /** Frees what memory it can, by ending the open files' row groups early. */
+  public void release() throws IOException {
+    idleEncoder = null;
+    for (Open file : open) {
+      if (file.parquet.retainedBytes() >= MIN_RELEASED_BYTES) {
+        file.parquet.release();
+      }
+    }
   }
 
   /** Writes out the row groups that have reached this size, to free their memory. */
@@ -78,19 +109,31 @@ public final class DataFiles implements Closeable {
     }
   }
 
-  public WriteStats stats(SpillFiles spills, long peakMemory) {
-    return new WriteStats(
-        rows,
-        created.size(),
-        bytes,
-        spills.filesWritten(),
-        spills.bytesWritten(),
-        peakMemory,
-        encodeNanos);
+  public long fileCount() {
+    return created.size();
+  }
+
+  /** Of the finished files. */
+  public long rows() {
+    return rows;
+  }
+
+  /** Of the finished files. */
+  public long bytes() {
+    return bytes;
+  }
+
+  public long encodeNanos() {
+    return encodeNanos;
   }
 
   public void deleteAll() {
-    created.forEach(fileIO::deleteQuietly);
+    for (Path path : created) {
+      fileIO.deleteQuietly(path);
+      if (!shape.indexes().isEmpty()) {
+        fileIO.deleteQuietly(DataFilePathFactory.dataFileToFileIndexPath(path));
+      }
+    }
   }
 
   /** A file still open belongs to a failed write, and is about to be deleted. */
@@ -98,26 +141,33 @@ public final class DataFiles implements Closeable {
   public void close() {
     open.forEach(file -> IOUtils.closeQuietly(file.stream));
     open.clear();
-    idleEncoders.clear();
-    workspace.close();
+    idleEncoder = null;
+    scratch.close();
   }
 
-  /** A file being written. */
+  /** A Parquet file being written, with its indexes. */
   final class Open {
     private final Path path;
     private final boolean external;
     private final ParquetEncoder encoder;
     private final OutputStream stream;
     private final ParquetFile parquet;
+    private final @Nullable FileIndexes indexes;
     private long fileRows;
 
-    private Open(Path path, boolean external, ParquetEncoder encoder, OutputStream stream)
+    private Open(
+        Path path,
+        boolean external,
+        ParquetEncoder encoder,
+        OutputStream stream,
+        @Nullable FileIndexes indexes)
         throws IOException {
       this.path = path;
       this.external = external;
       this.encoder = encoder;
       this.stream = stream;
       this.parquet = encoder.open(stream);
+      this.indexes = indexes;
     }
 
     long rows() {
@@ -128,27 +178,37 @@ public final class DataFiles implements Closeable {
       return parquet.size();
     }
 
+    /** The batch starts with the file's columns. */
     void write(Batch batch, int from, int to) throws IOException {
       long start = System.nanoTime();
       parquet.write(batch, from, to);
+      if (indexes != null) {
+        indexes.add(batch, from, to);
+      }
       fileRows += to - from;
       encodeNanos += System.nanoTime() - start;
     }
 
-    FileShape.Written finish() throws IOException {
+    Written finish() throws IOException {
       long start = System.nanoTime();
       ParquetMetadata footer = parquet.finish();
       stream.flush();
       stream.close();
+      DataFileIndexWriter.FileIndexResult index =
+          indexes == null ? DataFileIndexWriter.EMPTY_RESULT : indexes.finish();
       encodeNanos += System.nanoTime() - start;
       open.remove(this);
       // After the few slots of the start, only one file is open at a time.
-      if (idleEncoders.isEmpty()) {
-        idleEncoders.push(encoder);
-      }
+      idleEncoder = encoder;
       rows += fileRows;
       bytes += size();
-      return new FileShape.Written(path, external, size(), fileRows, footer);
+      return new Written(
+          path.getName(),
+          external ? path.toString() : null,
+          size(),
+          fileRows,
+          shape.stats(path, size(), footer),
+          index);
     }
   }
 }

@@ -1,18 +1,21 @@
 package dev.spillway.arrow.file;
 
+import dev.spillway.arrow.column.KeyProjection;
+import dev.spillway.arrow.merge.RecordLayout;
 import dev.spillway.arrow.parquet.ParquetSettings;
 import dev.spillway.arrow.route.RowChecks;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.KeyValue;
-import org.apache.paimon.KeyValueFileStore;
+import org.apache.paimon.fileindex.FileIndexOptions;
 import org.apache.paimon.format.SimpleColStats;
 import org.apache.paimon.format.SimpleStatsExtractor;
 import org.apache.paimon.format.parquet.ParquetSimpleStatsExtractor;
 import org.apache.paimon.fs.Path;
-import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.io.DataFilePathFactory;
 import org.apache.paimon.manifest.FileSource;
 import org.apache.paimon.shade.org.apache.parquet.hadoop.metadata.ParquetMetadata;
 import org.apache.paimon.stats.SimpleStats;
@@ -23,70 +26,108 @@ import org.apache.paimon.utils.Pair;
 import org.apache.paimon.utils.StatsCollectorFactories;
 import org.jspecify.annotations.Nullable;
 
-/** The columns of a table's new data files, and how one is described in a manifest. */
+/**
+ * What the table's options say of one kind of file: its columns, level, codec and statistics, and
+ * when it is full.
+ */
 public final class FileShape {
-  private static final int LEVEL = 0;
-
   private final FileStoreTable table;
-  private final RowType keyType;
-  private final RowType valueType;
+  private final Role role;
+  private final int level;
+  private final RecordLayout layout;
   private final RowType fileType;
   private final boolean thin;
   private final SimpleStatsExtractor extractor;
   private final SimpleStatsConverter keyStats;
   private final SimpleStatsConverter valueStats;
   private final ParquetSettings settings;
+  private final FileIndexOptions indexes;
+  private final long targetBytes;
+  private final long targetRows;
+  private @Nullable KeyProjection keys;
 
-  /** A finished file. */
-  record Written(Path path, boolean external, long size, long rows, ParquetMetadata footer) {
-    @Nullable String externalPath() {
-      return external ? path.toString() : null;
-    }
+  private enum Role {
+    NEW_DATA,
+    CHANGELOG,
+    COMPACTED
   }
 
-  public FileShape(FileStoreTable table) {
+  /** The statistics of a finished file. {@code valueColumns} is null if all columns have some. */
+  record Stats(SimpleStats keys, SimpleStats values, @Nullable List<String> valueColumns) {}
+
+  private FileShape(FileStoreTable table, Role role, int level) {
     CoreOptions options = table.coreOptions();
+    RowType keyType = RecordLayout.keyTypeOf(table);
+    RowType valueType = RowChecks.storedType(table);
     this.table = table;
-    this.keyType =
-        table.store() instanceof KeyValueFileStore store
-            ? store.newReaderFactoryBuilder().keyType()
-            : RowType.of();
-    this.valueType = RowChecks.storedType(table);
+    this.role = role;
+    this.level = level;
+    this.layout = new RecordLayout(keyType, valueType);
     this.thin = keyed() && options.dataFileThinMode();
     this.fileType = keyed() ? KeyValue.schema(thin ? RowType.of() : keyType, valueType) : valueType;
-    // Append tables have no levels.
-    String statsMode =
-        keyed()
-            ? options.statsModePerLevel().getOrDefault(LEVEL, options.statsMode())
-            : options.statsMode();
-    String compression =
-        keyed()
-            ? options.fileCompressionPerLevel().getOrDefault(LEVEL, options.fileCompression())
-            : options.fileCompression();
     this.extractor =
         new ParquetSimpleStatsExtractor(
             options.toConfiguration(),
             fileType,
             StatsCollectorFactories.createStatsFactories(
-                statsMode,
+                choose(
+                    options.changelogFileStatsMode(),
+                    options.statsModePerLevel(),
+                    options.statsMode()),
                 options,
                 fileType.getFieldNames(),
                 thin ? keyType.getFieldNames() : List.of()));
     this.keyStats = new SimpleStatsConverter(keyType);
     this.valueStats = new SimpleStatsConverter(valueType, options.statsDenseStore());
-    this.settings = ParquetSettings.of(options, compression);
+    this.settings =
+        ParquetSettings.of(
+            options,
+            choose(
+                options.changelogFileCompression(),
+                options.fileCompressionPerLevel(),
+                options.fileCompression()));
+    this.indexes = role == Role.CHANGELOG ? new FileIndexOptions() : options.indexColumnsOptions();
+    this.targetBytes = options.targetFileSize(keyed());
+    this.targetRows = role == Role.NEW_DATA ? options.targetFileRowNum() : Long.MAX_VALUE;
+  }
+
+  public static FileShape ofNewData(FileStoreTable table) {
+    return new FileShape(table, Role.NEW_DATA, 0);
+  }
+
+  /** Of the files in which the {@code input} changelog producer keeps every new record. */
+  public static FileShape ofChangelog(FileStoreTable table) {
+    return new FileShape(table, Role.CHANGELOG, 0);
+  }
+
+  /** Of a compaction's output. An append table's has level 0. */
+  public static FileShape ofCompacted(FileStoreTable table, int level) {
+    return new FileShape(table, Role.COMPACTED, level);
   }
 
   public boolean keyed() {
-    return keyType.getFieldCount() > 0;
+    return layout.keyType().getFieldCount() > 0;
   }
 
-  public RowType keyType() {
-    return keyType;
+  /** Only its value type applies to an append table. */
+  public RecordLayout layout() {
+    return layout;
   }
 
-  public RowType valueType() {
-    return valueType;
+  FileStoreTable table() {
+    return table;
+  }
+
+  int level() {
+    return level;
+  }
+
+  FileSource source() {
+    return role == Role.COMPACTED ? FileSource.COMPACT : FileSource.APPEND;
+  }
+
+  Path newPath(DataFilePathFactory paths) {
+    return role == Role.CHANGELOG ? paths.newChangelogPath() : paths.newPath();
   }
 
   RowType fileType() {
@@ -98,61 +139,48 @@ public final class FileShape {
     return thin;
   }
 
+  /** Gives a record's key as a manifest holds it. */
+  KeyProjection keys() {
+    if (keys == null) {
+      keys = new KeyProjection(layout.keyType(), layout.keyType().getFieldNames());
+    }
+    return keys;
+  }
+
   ParquetSettings settings() {
     return settings;
   }
 
-  DataFileMeta describeAppend(Written file, long firstSequence) throws IOException {
-    Pair<List<String>, SimpleStats> stats = valueStats.toBinary(columnStats(file));
-    return DataFileMeta.forAppend(
-        file.path().getName(),
-        file.size(),
-        file.rows(),
-        stats.getRight(),
-        firstSequence,
-        firstSequence + file.rows() - 1,
-        table.schema().id(),
-        /* extraFiles= */ List.of(),
-        /* embeddedIndex= */ null,
-        FileSource.APPEND,
-        stats.getLeft(),
-        file.externalPath(),
-        /* firstRowId= */ null,
-        /* writeCols= */ null);
+  FileIndexOptions indexes() {
+    return indexes;
   }
 
-  DataFileMeta describeKeyed(Written file, KeyedSummary summary) throws IOException {
-    SimpleColStats[] all = columnStats(file);
-    SimpleColStats[] values =
-        Arrays.copyOfRange(all, all.length - valueType.getFieldCount(), all.length);
-    SimpleColStats[] keys = new SimpleColStats[keyType.getFieldCount()];
-    List<String> keyNames = table.schema().trimmedPrimaryKeys();
-    Arrays.setAll(keys, i -> thin ? values[valueType.getFieldIndex(keyNames.get(i))] : all[i]);
-    Pair<List<String>, SimpleStats> stats = valueStats.toBinary(values);
-    return DataFileMeta.create(
-        file.path().getName(),
-        file.size(),
-        file.rows(),
-        summary.minKey(),
-        summary.maxKey(),
-        keyStats.toBinaryAllMode(keys),
-        stats.getRight(),
-        summary.minSequence(),
-        summary.maxSequence(),
-        table.schema().id(),
-        LEVEL,
-        /* extraFiles= */ List.of(),
-        summary.retractions(),
-        /* embeddedIndex= */ null,
-        FileSource.APPEND,
-        stats.getLeft(),
-        file.externalPath(),
-        /* firstRowId= */ null,
-        /* writeCols= */ null);
+  long targetBytes() {
+    return targetBytes;
+  }
+
+  long targetRows() {
+    return targetRows;
   }
 
   /** From the footer in memory, by Paimon's own rules: the file is not read back. */
-  private SimpleColStats[] columnStats(Written file) throws IOException {
-    return extractor.extract(table.fileIO(), file.path(), file.size(), file.footer());
+  Stats stats(Path path, long size, ParquetMetadata footer) throws IOException {
+    RowType valueType = layout.valueType();
+    SimpleColStats[] all = extractor.extract(table.fileIO(), path, size, footer);
+    SimpleColStats[] values =
+        Arrays.copyOfRange(all, all.length - valueType.getFieldCount(), all.length);
+    SimpleColStats[] ofKeys = new SimpleColStats[layout.keyType().getFieldCount()];
+    List<String> keyNames = keyed() ? table.schema().trimmedPrimaryKeys() : List.of();
+    Arrays.setAll(ofKeys, i -> thin ? values[valueType.getFieldIndex(keyNames.get(i))] : all[i]);
+    Pair<List<String>, SimpleStats> stored = valueStats.toBinary(values);
+    return new Stats(keyStats.toBinaryAllMode(ofKeys), stored.getRight(), stored.getLeft());
+  }
+
+  private String choose(@Nullable String forChangelog, Map<Integer, String> byLevel, String usual) {
+    if (role == Role.CHANGELOG && forChangelog != null) {
+      return forChangelog;
+    }
+    // Append tables have no levels.
+    return keyed() ? byLevel.getOrDefault(level, usual) : usual;
   }
 }

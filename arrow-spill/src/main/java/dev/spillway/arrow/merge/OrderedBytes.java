@@ -10,7 +10,6 @@ import dev.spillway.arrow.column.ListColumn;
 import dev.spillway.arrow.column.PhysicalType;
 import java.util.Arrays;
 import java.util.List;
-import org.apache.arrow.memory.util.MemoryUtil;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.RowType;
 
@@ -19,9 +18,9 @@ import org.apache.paimon.types.RowType;
  * nulls first in either direction. No encoding is a prefix of another, so they can be joined.
  */
 public final class OrderedBytes {
-  private final Field[] fields;
-  private final int[] columns;
-  private final boolean descending;
+  private final Part[] parts;
+
+  private record Part(int column, Field field, boolean descending) {}
 
   private record Field(PhysicalType form, boolean nullable, List<Field> children) {
     static Field of(DataType type) {
@@ -33,19 +32,72 @@ public final class OrderedBytes {
   }
 
   public OrderedBytes(RowType type, List<String> names, boolean descending) {
-    this.columns = type.getFieldIndices(names);
-    this.fields =
-        Arrays.stream(columns).mapToObj(i -> Field.of(type.getTypeAt(i))).toArray(Field[]::new);
-    this.descending = descending;
+    this(
+        Arrays.stream(type.getFieldIndices(names))
+            .mapToObj(i -> new Part(i, Field.of(type.getTypeAt(i)), descending))
+            .toArray(Part[]::new));
+  }
+
+  /** Of no column so far. */
+  OrderedBytes() {
+    this(new Part[0]);
+  }
+
+  private OrderedBytes(Part[] parts) {
+    this.parts = parts;
+  }
+
+  OrderedBytes then(int column, DataType type, boolean descending) {
+    Part[] more = Arrays.copyOf(parts, parts.length + 1);
+    more[parts.length] = new Part(column, Field.of(type), descending);
+    return new OrderedBytes(more);
   }
 
   public void write(Batch batch, int row, GrowableBytes out) {
-    for (int i = 0; i < fields.length; i++) {
-      int start = out.size() + (fields[i].nullable() ? 1 : 0);
-      write(fields[i], batch.column(columns[i]), row, out);
-      for (int at = start; descending && at < out.size(); at++) {
+    for (Part part : parts) {
+      int start = out.size() + (part.field().nullable() ? 1 : 0);
+      write(part.field(), batch.column(part.column()), row, out);
+      for (int at = start; part.descending() && at < out.size(); at++) {
         out.array()[at] ^= (byte) 0xFF;
       }
+    }
+  }
+
+  /** The length of every row's encoding if the batch has only numbers here, and no null; or -1. */
+  int fixedLength(Batch batch) {
+    int length = 0;
+    for (Part part : parts) {
+      if (!(batch.column(part.column()) instanceof FixedColumn numbers) || numbers.hasNulls()) {
+        return -1;
+      }
+      length += numbers.width() + (part.field().nullable() ? 1 : 0);
+    }
+    return length;
+  }
+
+  /** Encodes rows of a {@link #fixedLength} a column at a time, {@code stride} bytes apart. */
+  void writeFixed(Batch batch, int from, int to, byte[] out, int start, int stride) {
+    int first = start;
+    for (Part part : parts) {
+      FixedColumn numbers = (FixedColumn) batch.column(part.column());
+      if (part.field().nullable()) {
+        for (int i = 0; i < to - from; i++) {
+          out[first + i * stride] = 1;
+        }
+        first++;
+      }
+      PhysicalType form = part.field().form();
+      int flip = part.descending() ? -1 : 0;
+      if (numbers.width() == Long.BYTES) {
+        for (int row = from, at = first; row < to; row++, at += stride) {
+          GrowableBytes.setLong(out, at, encodeLong(form, numbers.longAt(row)) ^ flip);
+        }
+      } else {
+        for (int row = from, at = first; row < to; row++, at += stride) {
+          GrowableBytes.setInt(out, at, encodeInt(form, numbers.intAt(row)) ^ flip);
+        }
+      }
+      first += numbers.width();
     }
   }
 
@@ -60,7 +112,7 @@ public final class OrderedBytes {
     if (column instanceof FixedColumn fixed) {
       writeNumber(field.form(), fixed, row, out);
     } else if (column instanceof BytesColumn bytes) {
-      writeBytes(field.form(), bytes.address(row), bytes.length(row), out);
+      writeBytes(field.form(), bytes, row, out);
     } else {
       writeNested(field, column, row, out);
     }
@@ -68,36 +120,47 @@ public final class OrderedBytes {
 
   private static void writeNumber(
       PhysicalType form, FixedColumn column, int row, GrowableBytes out) {
-    switch (form) {
-      case LONG -> writeLong(column.longAt(row), out);
-      case DOUBLE -> writeLong(FloatOrder.ofDouble(column.longAt(row)), out);
-      case FLOAT -> writeInt(FloatOrder.ofFloat(column.intAt(row)), out);
-      default -> writeInt(column.intAt(row), out);
+    if (column.width() == Long.BYTES) {
+      out.writeLow(encodeLong(form, column.longAt(row)), Long.BYTES);
+    } else {
+      out.writeLow(encodeInt(form, column.intAt(row)), Integer.BYTES);
     }
   }
 
-  private static void writeBytes(PhysicalType form, long address, int length, GrowableBytes out) {
+  private static void writeBytes(
+      PhysicalType form, BytesColumn column, int row, GrowableBytes out) {
+    int start = out.size();
+    column.copyTo(row, out);
+    byte[] bytes = out.array();
     if (form == PhysicalType.BYTES) {
-      // A zero byte becomes 00 01, and 00 00 ends the value.
-      int at = out.extend(2L * length + 2);
-      byte[] target = out.array();
-      for (int i = 0; i < length; i++) {
-        byte next = MemoryUtil.getByte(address + i);
-        target[at++] = next;
-        if (next == 0) {
-          target[at++] = 1;
-        }
-      }
-      out.truncate(at);
-      out.writeLow(0, 2);
-    } else if (form == PhysicalType.INT96 && length > 0) {
-      writeInt(MemoryUtil.getInt(address + Long.BYTES), out);
-      writeLong(MemoryUtil.getLong(address), out);
-    } else {
-      for (int i = 0; i < length; i++) {
-        out.write(MemoryUtil.getByte(address + i) ^ (i == 0 ? 0x80 : 0));
-      }
+      terminate(out, start);
+    } else if (out.size() > start && form == PhysicalType.INT96) {
+      long nanos = GrowableBytes.longAt(bytes, start);
+      int day = GrowableBytes.intAt(bytes, start + Long.BYTES);
+      GrowableBytes.setInt(bytes, start, encodeInt(PhysicalType.INT, day));
+      GrowableBytes.setLong(bytes, start + Integer.BYTES, encodeLong(PhysicalType.LONG, nanos));
+    } else if (out.size() > start) {
+      bytes[start] ^= (byte) 0x80;
     }
+  }
+
+  /** A zero byte of the last value becomes 00 01, and 00 00 ends it. */
+  private static void terminate(GrowableBytes out, int start) {
+    int end = out.size();
+    int zeros = 0;
+    byte[] bytes = out.array();
+    for (int at = start; at < end; at++) {
+      zeros += bytes[at] == 0 ? 1 : 0;
+    }
+    out.extend(zeros);
+    bytes = out.array();
+    for (int at = end - 1; zeros > 0; at--) {
+      if (bytes[at] == 0) {
+        bytes[at + zeros--] = 1;
+      }
+      bytes[at + zeros] = bytes[at];
+    }
+    out.writeLow(0, 2);
   }
 
   private static void writeNested(Field field, Column column, int row, GrowableBytes out) {
@@ -113,7 +176,8 @@ public final class OrderedBytes {
       return;
     }
     // Maps order by size, then by keys, then by values.
-    writeInt(list.offset(row + 1) - list.offset(row), out);
+    out.writeLow(
+        encodeInt(PhysicalType.INT, list.offset(row + 1) - list.offset(row)), Integer.BYTES);
     for (int i = 0; i < 2; i++) {
       writeElements(
           element.children().get(i),
@@ -133,11 +197,14 @@ public final class OrderedBytes {
     out.write(0);
   }
 
-  private static void writeLong(long value, GrowableBytes out) {
-    out.writeLow(Long.reverseBytes(value ^ Long.MIN_VALUE), Long.BYTES);
+  /** Big-endian once it is stored, with the sign bit flipped. */
+  private static long encodeLong(PhysicalType form, long bits) {
+    long value = form == PhysicalType.DOUBLE ? FloatOrder.ofDouble(bits) : bits;
+    return Long.reverseBytes(value ^ Long.MIN_VALUE);
   }
 
-  private static void writeInt(int value, GrowableBytes out) {
-    out.writeLow(Integer.reverseBytes(value ^ Integer.MIN_VALUE), Integer.BYTES);
+  private static int encodeInt(PhysicalType form, int bits) {
+    int value = form == PhysicalType.FLOAT ? FloatOrder.ofFloat(bits) : bits;
+    return Integer.reverseBytes(value ^ Integer.MIN_VALUE);
   }
 }

@@ -18,12 +18,22 @@ public final class RowSorter {
   private long[] spareWords = new long[0];
   private int[] spareRows = new int[0];
 
-  /** Sorts the first {@code count} of {@code rows}, and tells whether any had to move. */
-  public boolean sort(RunLayout layout, Batch batch, int[] rows, int count) {
-    FixedColumn slots = layout.slots(batch);
-    reserve(count);
+  /** The row numbers of a range, in {@code reused} if they fit. */
+  public static int[] range(int[] reused, int from, int to) {
+    int count = to - from;
+    int[] rows = reused.length < count ? new int[count + count / 4] : reused;
     for (int i = 0; i < count; i++) {
-      words[i] = slots.intAt(rows[i]);
+      rows[i] = from + i;
+    }
+    return rows;
+  }
+
+  /** Sorts the first {@code count} of {@code rows}, and tells whether any had to move. */
+  public boolean sort(RunFormat layout, Batch batch, int[] rows, int count) {
+    reserve(count);
+    FixedColumn slots = layout.slots(batch);
+    for (int i = 0; i < count; i++) {
+      words[i] = slots == null ? 0 : slots.intAt(rows[i]);
     }
     sortByWords(rows, 0, count);
     if (layout.keyed()) {
@@ -49,6 +59,17 @@ public final class RowSorter {
       words[i] = groupOfRow[rows[i]];
     }
     sortByWords(rows, 0, count);
+  }
+
+  /** The heap that the work arrays hold. */
+  public long retainedBytes() {
+    return (2L * Long.BYTES + Integer.BYTES) * words.length;
+  }
+
+  public void release() {
+    words = new long[0];
+    spareWords = new long[0];
+    spareRows = new int[0];
   }
 
   private void reserve(int count) {

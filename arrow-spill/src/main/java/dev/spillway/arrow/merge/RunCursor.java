@@ -1,41 +1,54 @@
 package dev.spillway.arrow.merge;
 
-import dev.spillway.arrow.Closing;
 import dev.spillway.arrow.column.Batch;
-import dev.spillway.arrow.column.BatchIpc;
-import java.io.Closeable;
+import dev.spillway.arrow.column.BatchSource;
 import java.io.IOException;
-import java.nio.channels.ReadableByteChannel;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.function.IntPredicate;
-import org.apache.arrow.vector.ipc.ReadChannel;
 
 /** A position in a run, of which one chunk is in memory. */
-final class RunCursor implements Closeable {
-  final Batch chunk;
-
+final class RunCursor {
   /** The chunk's first row that has not been taken. */
   int position;
 
-  private final ReadChannel in;
+  private final BatchSource run;
+  private Batch chunk;
 
-  RunCursor(ReadableByteChannel run, Batch emptyChunk) {
-    this.in = new ReadChannel(run);
-    this.chunk = emptyChunk;
+  private RunCursor(BatchSource run, Batch first) {
+    this.run = run;
+    this.chunk = first;
+  }
+
+  /** Cursors for the runs that have rows, in the same order. */
+  static List<RunCursor> start(List<BatchSource> runs) throws IOException {
+    List<RunCursor> cursors = new ArrayList<>();
+    for (BatchSource run : runs) {
+      Batch first = run.next();
+      if (first != null) {
+        cursors.add(new RunCursor(run, first));
+      }
+    }
+    return cursors;
+  }
+
+  /** Gives each cursor rows, drops those that have ended, and tells whether any is left. */
+  static boolean refill(List<RunCursor> cursors) throws IOException {
+    for (Iterator<RunCursor> each = cursors.iterator(); each.hasNext(); ) {
+      if (!each.next().refill()) {
+        each.remove();
+      }
+    }
+    return !cursors.isEmpty();
+  }
+
+  Batch chunk() {
+    return chunk;
   }
 
   int last() {
     return chunk.rows() - 1;
-  }
-
-  /** Reads the next chunk if this one is used up, and tells whether the run has rows left. */
-  boolean refill(long keptBytes) throws IOException {
-    if (position < chunk.rows()) {
-      return true;
-    }
-    chunk.reset(keptBytes);
-    position = 0;
-    return BatchIpc.read(in, chunk);
   }
 
   /** The end of the leading rows that pass a test. No row after one that fails may pass. */
@@ -53,8 +66,15 @@ final class RunCursor implements Closeable {
     return low;
   }
 
-  @Override
-  public void close() throws IOException {
-    Closing.all(List.of(chunk, in));
+  private boolean refill() throws IOException {
+    if (position < chunk.rows()) {
+      return true;
+    }
+    Batch next = run.next();
+    if (next != null) {
+      chunk = next;
+      position = 0;
+    }
+    return next != null;
   }
 }

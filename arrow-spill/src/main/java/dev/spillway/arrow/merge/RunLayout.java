@@ -17,11 +17,12 @@ import org.apache.paimon.types.RowType;
  * arrival number within the slot, its sort bytes, and how many of those are the key. The rest are
  * the {@code sequence.field} columns.
  */
-public record RunLayout(RowType values, boolean keyed) {
+public record RunLayout(RowType values, boolean keyed) implements RunFormat {
   public static RunLayout of(FileStoreTable table) {
     return new RunLayout(table.rowType(), !table.primaryKeys().isEmpty());
   }
 
+  @Override
   public Batch newBatch(BufferAllocator allocator) {
     List<DataType> types = new ArrayList<>(values.getFieldTypes());
     types.add(DataTypes.INT());
@@ -37,6 +38,7 @@ public record RunLayout(RowType values, boolean keyed) {
     return new Batch(batch.columns().subList(0, values.getFieldCount()));
   }
 
+  @Override
   public FixedColumn slots(Batch batch) {
     return (FixedColumn) extra(batch, 0);
   }
@@ -49,20 +51,13 @@ public record RunLayout(RowType values, boolean keyed) {
     return (FixedColumn) extra(batch, 2);
   }
 
+  @Override
   public BytesColumn sortBytes(Batch batch) {
     return (BytesColumn) extra(batch, 3);
   }
 
   public FixedColumn keyLengths(Batch batch) {
     return (FixedColumn) extra(batch, 4);
-  }
-
-  /** Orders two rows by slot, key and sequence fields. */
-  public int compare(Batch left, int leftRow, Batch right, int rightRow) {
-    int bySlot = Integer.compare(slots(left).intAt(leftRow), slots(right).intAt(rightRow));
-    return bySlot != 0 || !keyed
-        ? bySlot
-        : sortBytes(left).compare(leftRow, sortBytes(right), rightRow, Integer.MAX_VALUE);
   }
 
   private Column extra(Batch batch, int index) {

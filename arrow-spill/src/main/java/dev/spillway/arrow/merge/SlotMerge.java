@@ -1,59 +1,30 @@
 package dev.spillway.arrow.merge;
 
-import dev.spillway.arrow.buffer.BufferLimits;
+import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchConsumer;
-import dev.spillway.arrow.column.FixedColumn;
+import dev.spillway.arrow.column.BatchSource;
 import java.io.IOException;
-import org.apache.arrow.memory.BufferAllocator;
+import java.util.List;
 
-/**
- * The merge of an append table. A slot's rows are those of each run in turn, so nothing is sorted,
- * and only ranges too short for a sink to take efficiently are copied.
- */
-final class SlotMerge extends RunMerge {
-  SlotMerge(RunLayout layout, BufferLimits limits, BufferAllocator allocator) {
-    super(layout, limits, allocator);
-  }
+/** The merge of an append table. A slot's rows are those of each run in turn: nothing is sorted. */
+public final class SlotMerge {
+  private SlotMerge() {}
 
-  @Override
-  public void drainTo(BatchConsumer sink) throws IOException {
-    while (refill()) {
+  /** Gives ranges of the runs' own chunks. The caller closes the runs. */
+  public static void merge(RunFormat format, List<BatchSource> runs, BatchConsumer sink)
+      throws IOException {
+    for (List<RunCursor> live = RunCursor.start(runs); RunCursor.refill(live); ) {
       RunCursor next = live.get(0);
       for (RunCursor cursor : live) {
-        if (slotOf(cursor) < slotOf(next)) {
+        if (format.compare(cursor.chunk(), cursor.position, next.chunk(), next.position) < 0) {
           next = cursor;
         }
       }
-      takeSlot(next, sink);
-    }
-    flushBlock(sink);
-  }
-
-  private int slotOf(RunCursor cursor) {
-    return layout.slots(cursor.chunk).intAt(cursor.position);
-  }
-
-  private void takeSlot(RunCursor cursor, BatchConsumer sink) throws IOException {
-    FixedColumn slots = layout.slots(cursor.chunk);
-    int slot = slotOf(cursor);
-    int from = cursor.position;
-    int to = cursor.endOf(row -> slots.intAt(row) == slot);
-    cursor.position = to;
-    if (to - from >= cursor.chunk.rows() / 8) {
-      flushBlock(sink);
-      sink.accept(cursor.chunk, from, to);
-      return;
-    }
-    block.append(cursor.chunk, from, to);
-    if (block.bytes() >= limits.chunkBytes()) {
-      flushBlock(sink);
-    }
-  }
-
-  private void flushBlock(BatchConsumer sink) throws IOException {
-    if (block.rows() > 0) {
-      sink.accept(block, 0, block.rows());
-      block.reset(limits.keptBytes());
+      Batch chunk = next.chunk();
+      int from = next.position;
+      int slot = format.slot(chunk, from);
+      next.position = next.endOf(row -> format.slot(chunk, row) == slot);
+      sink.accept(chunk, from, next.position);
     }
   }
 }

@@ -1,86 +1,66 @@
 package dev.spillway.arrow.merge;
 
-import dev.spillway.arrow.buffer.BufferLimits;
 import dev.spillway.arrow.column.BatchConsumer;
+import dev.spillway.arrow.column.BatchSource;
 import java.io.IOException;
-import org.apache.arrow.memory.BufferAllocator;
+import java.util.List;
 
 /**
- * The merge of a keyed table, a block at a time. Each step finds the run whose chunk ends first,
- * takes from every run the rows up to that point, and sorts those with the sort that made the runs.
+ * Cuts sorted runs into blocks, such that no row of a block sorts after a row of the next. A block
+ * takes from every run the rows up to the earliest end of a chunk. Sorting each block, with the
+ * sort that made the runs, completes the merge. Ties keep the order of the runs.
  */
-final class SortedMerge extends RunMerge {
-  private final SortedOutput output;
-  private int[] rows = new int[0];
+public final class SortedMerge {
+  private final RunFormat format;
+  private final List<RunCursor> live;
+  private final int[] ends;
 
-  SortedMerge(RunLayout layout, BufferLimits limits, BufferAllocator allocator) {
-    super(layout, limits, allocator);
-    this.output = new SortedOutput(layout, limits, allocator);
+  /** The caller closes the runs. */
+  public SortedMerge(RunFormat format, List<BatchSource> runs) throws IOException {
+    this.format = format;
+    this.live = RunCursor.start(runs);
+    this.ends = new int[live.size()];
   }
 
-  @Override
-  public void drainTo(BatchConsumer sink) throws IOException {
-    int[] ends = new int[live.size()];
-    while (refill()) {
-      int contributors = markBlock(ends);
-      for (int i = 0; i < live.size(); i++) {
-        RunCursor cursor = live.get(i);
-        if (ends[i] > cursor.position && contributors == 1) {
-          sink.accept(cursor.chunk, cursor.position, ends[i]);
-        } else if (ends[i] > cursor.position) {
-          block.append(cursor.chunk, cursor.position, ends[i]);
-        }
-        cursor.position = ends[i];
-      }
-      if (contributors > 1) {
-        emitBlock(sink);
-      }
+  /** Finds the next block, and counts the runs that have rows in it: none at the end. */
+  public int findBlock() throws IOException {
+    if (!RunCursor.refill(live)) {
+      return 0;
     }
-  }
-
-  @Override
-  public void close() throws IOException {
-    try (output) {
-      super.close();
-    }
-  }
-
-  /** Finds where the next block ends in each run, and counts the runs that have rows in it. */
-  private int markBlock(int[] ends) {
     RunCursor bound = endingFirst();
     int contributors = 0;
-    // Rows that tie with the bound may go on in its run's next chunk, so younger runs keep theirs.
+    // Rows that tie with the bound may go on in its run's next chunk, so later runs keep theirs.
     boolean takeTies = true;
     for (int i = 0; i < live.size(); i++) {
       RunCursor cursor = live.get(i);
       int limit = takeTies ? 1 : 0;
       ends[i] =
-          cursor.endOf(row -> layout.compare(cursor.chunk, row, bound.chunk, bound.last()) < limit);
+          cursor.endOf(
+              row -> format.compare(cursor.chunk(), row, bound.chunk(), bound.last()) < limit);
       contributors += ends[i] > cursor.position ? 1 : 0;
       takeTies &= cursor != bound;
     }
     return contributors;
   }
 
+  /** Gives each run's part of the block that was found. */
+  public void takeBlock(BatchConsumer parts) throws IOException {
+    for (int i = 0; i < live.size(); i++) {
+      RunCursor cursor = live.get(i);
+      if (ends[i] > cursor.position) {
+        parts.accept(cursor.chunk(), cursor.position, ends[i]);
+        cursor.position = ends[i];
+      }
+    }
+  }
+
   private RunCursor endingFirst() {
     RunCursor first = live.get(0);
     for (RunCursor cursor : live) {
-      if (layout.compare(cursor.chunk, cursor.last(), first.chunk, first.last()) < 0) {
+      if (format.compare(cursor.chunk(), cursor.last(), first.chunk(), first.last()) < 0) {
         first = cursor;
       }
     }
     return first;
-  }
-
-  private void emitBlock(BatchConsumer sink) throws IOException {
-    int count = block.rows();
-    if (rows.length < count) {
-      rows = new int[count + count / 2];
-    }
-    for (int i = 0; i < count; i++) {
-      rows[i] = i;
-    }
-    output.emit(block, rows, count, sink);
-    block.reset(limits.keptBytes());
   }
 }

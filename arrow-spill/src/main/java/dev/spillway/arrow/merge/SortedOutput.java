@@ -1,53 +1,11 @@
 package dev.spillway.arrow.merge;
 
 import dev.spillway.arrow.buffer.BufferLimits;
-import dev.spillway.arrow.column.Batch;
-import dev.spillway.arrow.column.BatchConsumer;
-import java.io.IOException;
 import org.apache.arrow.memory.BufferAllocator;
 
-/**
- * Gives a batch's rows to a sink in order, a chunk at a time. Rows already in order are not copied.
- */
-public final class SortedOutput implements AutoCloseable {
-  private final RunLayout layout;
-  private final BufferLimits limits;
-  private final RowSorter sorter = new RowSorter();
-  private final Batch gathered;
-
+/** Moved to the buffer package. */
+public final class SortedOutput extends dev.spillway.arrow.buffer.SortedOutput {
   public SortedOutput(RunLayout layout, BufferLimits limits, BufferAllocator allocator) {
-    this.layout = layout;
-    this.limits = limits;
-    this.gathered = layout.newBatch(allocator);
-  }
-
-  /** The first {@code count} of {@code rows} are the rows to give, in arrival order. */
-  public void emit(Batch batch, int[] rows, int count, BatchConsumer sink) throws IOException {
-    boolean inPlace = !sorter.sort(layout, batch, rows, count) && count == batch.rows();
-    if (inPlace) {
-      emitInChunks(batch, sink);
-      return;
-    }
-    // Each gather reads the whole batch from memory again, so few large ones are the fastest. A
-    // keyed table needs that room for the blocks of its merge.
-    int step = batch.rowsIn(layout.keyed() ? limits.chunkBytes() : limits.batchBytes() / 2);
-    for (int from = 0; from < count; from += step) {
-      gathered.gather(batch, rows, from, Math.min(count, from + step));
-      emitInChunks(gathered, sink);
-      gathered.reset(limits.keptBytes());
-    }
-  }
-
-  private void emitInChunks(Batch ordered, BatchConsumer sink) throws IOException {
-    // With some slack, so that a gather of about one chunk stays whole.
-    int step = ordered.rowsIn(limits.chunkBytes() * 5 / 4);
-    for (int from = 0; from < ordered.rows(); from += step) {
-      sink.accept(ordered, from, Math.min(ordered.rows(), from + step));
-    }
-  }
-
-  @Override
-  public void close() {
-    gathered.close();
+    super(layout, limits, allocator);
   }
 }

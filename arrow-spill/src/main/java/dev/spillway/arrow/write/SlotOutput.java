@@ -1,41 +1,46 @@
 package dev.spillway.arrow.write;
 
 import dev.spillway.arrow.Closing;
-import dev.spillway.arrow.buffer.BufferLimits;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.FixedColumn;
-import dev.spillway.arrow.column.KeyProjection;
 import dev.spillway.arrow.compact.BucketCompactor;
+import dev.spillway.arrow.compact.CompactionContext;
 import dev.spillway.arrow.file.DataFiles;
 import dev.spillway.arrow.file.FileShape;
+import dev.spillway.arrow.file.RollingWriter;
 import dev.spillway.arrow.file.SlotFiles;
-import dev.spillway.arrow.merge.KeyReducer;
+import dev.spillway.arrow.file.SlotReducer;
 import dev.spillway.arrow.merge.RunLayout;
 import dev.spillway.arrow.route.Router;
 import dev.spillway.arrow.route.Slot;
+import dev.spillway.arrow.spill.SpillFiles;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.paimon.CoreOptions;
+import org.apache.paimon.io.DataFilePathFactory;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
-import org.apache.paimon.types.RowType;
 import org.apache.paimon.utils.FileStorePathFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Takes routed rows to their slots' data files, and gathers the commit messages. */
 final class SlotOutput implements Closeable {
   private final RunLayout layout;
-  private final Router router;
+  private final IntFunction<Slot> slotOfId;
   private final FileStorePathFactory paths;
-  private final SlotFiles.Shared shared;
-  private final BucketCompactor handOver;
-  private final @Nullable KeyReducer merger;
-  private final Map<Integer, SlotFiles> slots = new LinkedHashMap<>();
+  private final boolean fullCompaction;
+  private final BucketCompactor compactor;
+  private final DataFiles data;
+  private final @Nullable DataFiles changelog;
+  private final List<DataFiles> allFiles;
+  private final @Nullable SlotReducer reducer;
+  private final Map<Integer, OpenSlot> slots = new LinkedHashMap<>();
   private final List<CommitMessage> messages = new ArrayList<>();
   private int currentSlot = -1;
 
@@ -46,29 +51,46 @@ final class SlotOutput implements Closeable {
     HAND_OVER
   }
 
+  private record OpenSlot(BucketCompactor.Bucket bucket, SlotFiles files) {}
+
   SlotOutput(FileStoreTable table, WriteContext context, Router router, BufferAllocator allocator) {
-    CoreOptions options = table.coreOptions();
-    FileShape shape = new FileShape(table);
-    RowType keyType = shape.keyType();
-    this.layout = RunLayout.of(table);
-    this.router = router;
-    this.paths = table.store().pathFactory();
-    this.handOver = new BucketCompactor(table, context);
-    this.merger =
-        shape.keyed()
-            ? new KeyReducer(table, shape, layout, BufferLimits.of(table), allocator)
-            : null;
-    this.shared =
-        new SlotFiles.Shared(
-            shape,
-            new DataFiles(table.fileIO(), shape),
-            shape.keyed() ? new KeyProjection(keyType, keyType.getFieldNames()) : null,
-            options.targetFileSize(shape.keyed()),
-            options.targetFileRowNum());
+    this(table, context, (IntFunction<Slot>) router::slot, allocator);
   }
 
-  DataFiles files() {
-    return shared.files();
+  SlotOutput(
+      FileStoreTable table,
+      WriteContext context,
+      IntFunction<Slot> slotOfId,
+      BufferAllocator allocator) {
+    FileShape shape = FileShape.ofNewData(table);
+    // An overwrite commits no changelog.
+    boolean keepsInput =
+        shape.keyed()
+            && table.coreOptions().changelogProducer() == CoreOptions.ChangelogProducer.INPUT
+            && !context.overwrite();
+    this.layout = RunLayout.of(table);
+    this.slotOfId = slotOfId;
+    this.paths = table.store().pathFactory();
+    this.fullCompaction = context.fullCompaction();
+    this.compactor =
+        new BucketCompactor(
+            table,
+            context.commitUser(),
+            context.overwrite(),
+            new CompactionContext(
+                false,
+                context.memory(),
+                context.spillDisk(),
+                context.compactionDisk(),
+                context.checkCancelled()));
+    this.reducer = shape.keyed() ? new SlotReducer(table, shape.layout(), allocator) : null;
+    this.data = new DataFiles(shape);
+    this.changelog = keepsInput ? new DataFiles(FileShape.ofChangelog(table)) : null;
+    this.allFiles = changelog == null ? List.of(data) : List.of(data, changelog);
+  }
+
+  SlotOutput files() {
+    return this;
   }
 
   /** Those of the slots handed over so far. */
@@ -89,11 +111,11 @@ final class SlotOutput implements Closeable {
         leave(leaving);
         currentSlot = id;
       }
-      SlotFiles slot = slots.computeIfAbsent(id, this::open);
-      if (merger == null) {
-        slot.write(batch, start, end);
+      OpenSlot slot = slots.computeIfAbsent(id, this::open);
+      if (reducer == null) {
+        slot.files().data().accept(batch, start, end);
       } else {
-        merger.add(batch, start, end, slot);
+        reducer.add(batch, start, end, slot.files());
       }
       start = end;
     }
@@ -101,44 +123,98 @@ final class SlotOutput implements Closeable {
 
   /** Leaves the slot of the last rows. */
   void leave(Leaving leaving) throws IOException {
-    SlotFiles slot = slots.get(currentSlot);
-    if (slot != null && merger != null) {
-      merger.finish(slot);
+    OpenSlot slot = slots.get(currentSlot);
+    if (slot != null && reducer != null) {
+      reducer.finish(slot.files());
     }
     if (slot != null && leaving == Leaving.FINISH_FILE) {
-      slot.finishFile();
+      slot.files().finishFiles();
     } else if (slot != null && leaving == Leaving.HAND_OVER) {
       slots.remove(currentSlot);
-      slot.handOver(messages);
+      handOver(slot);
     }
     currentSlot = -1;
   }
 
   void finishFiles() throws IOException {
-    for (SlotFiles slot : slots.values()) {
-      slot.finishFile();
+    for (OpenSlot slot : slots.values()) {
+      slot.files().finishFiles();
     }
   }
 
   void handOverAll() throws IOException {
     leave(Leaving.HAND_OVER);
-    for (SlotFiles slot : slots.values()) {
-      slot.handOver(messages);
+    for (OpenSlot slot : slots.values()) {
+      handOver(slot);
     }
     slots.clear();
+  }
+
+  /** The heap that is held. Arrow buffers are counted by their allocator. */
+  long retainedBytes() {
+    return data.retainedBytes()
+        + (changelog == null ? 0 : changelog.retainedBytes())
+        + (reducer == null ? 0 : reducer.retainedBytes());
+  }
+
+  /** Frees what memory it can, by ending the open files' row groups early. */
+  void release() throws IOException {
+    for (DataFiles files : allFiles) {
+      files.release();
+    }
+  }
+
+  /** Writes out the row groups that have reached this size, and keeps the encoders' buffers. */
+  void flushRowGroups(long atLeastBytes) throws IOException {
+    for (DataFiles files : allFiles) {
+      files.flushRowGroups(atLeastBytes);
+    }
+  }
+
+  WriteStats stats(SpillFiles spills, long peakMemory) {
+    return new WriteStats(
+        data.rows(),
+        data.fileCount(),
+        data.bytes(),
+        spills.filesWritten(),
+        spills.bytesWritten(),
+        peakMemory,
+        data.encodeNanos());
+  }
+
+  /** Deletes the new data and changelog files, finished or not. */
+  void deleteAll() {
+    allFiles.forEach(DataFiles::deleteAll);
   }
 
   @Override
   public void close() throws IOException {
     slots.clear();
-    Closing.all(merger == null ? List.of(files(), handOver) : List.of(merger, files(), handOver));
+    List<AutoCloseable> resources = new ArrayList<>(allFiles);
+    resources.add(compactor);
+    if (reducer != null) {
+      resources.add(reducer);
+    }
+    Closing.all(resources);
   }
 
-  private SlotFiles open(int id) {
-    Slot slot = router.slot(id);
-    return new SlotFiles(
-        shared,
-        handOver.restore(slot),
-        paths.createDataFilePathFactory(slot.partition(), slot.bucket()));
+  private void handOver(OpenSlot slot) throws IOException {
+    messages.add(slot.bucket().compact(slot.files().finish(), fullCompaction));
+    slot.bucket().close();
+  }
+
+  private OpenSlot open(int id) {
+    Slot slot = slotOfId.apply(id);
+    BucketCompactor.Bucket bucket = compactor.restore(slot);
+    DataFilePathFactory names = paths.createDataFilePathFactory(slot.partition(), slot.bucket());
+    long firstSequence = bucket.nextSequence();
+    return new OpenSlot(
+        bucket,
+        new SlotFiles(
+            firstSequence,
+            reducer == null
+                ? RollingWriter.ofRows(data, names, firstSequence)
+                : RollingWriter.ofRecords(data, names),
+            changelog == null ? null : RollingWriter.ofRecords(changelog, names)));
   }
 }

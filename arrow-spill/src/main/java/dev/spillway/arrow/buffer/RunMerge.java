@@ -1,0 +1,84 @@
+package dev.spillway.arrow.buffer;
+
+import dev.spillway.arrow.column.Batch;
+import dev.spillway.arrow.column.BatchConsumer;
+import dev.spillway.arrow.column.BatchSource;
+import dev.spillway.arrow.merge.RowSorter;
+import dev.spillway.arrow.merge.RunFormat;
+import dev.spillway.arrow.merge.SlotMerge;
+import dev.spillway.arrow.merge.SortedMerge;
+import java.io.IOException;
+import java.util.List;
+import org.apache.arrow.memory.BufferAllocator;
+
+/** Merges runs into chunks for a sink, keeping every row. Ties keep the order of the runs. */
+final class RunMerge implements AutoCloseable {
+  private final RunFormat format;
+  private final BufferLimits limits;
+  private final SortedOutput sorted;
+
+  /** Where ranges of several runs are put together. */
+  private final Batch block;
+
+  private int[] rows = new int[0];
+
+  RunMerge(RunFormat format, BufferLimits limits, BufferAllocator allocator) {
+    this.format = format;
+    this.limits = limits;
+    this.sorted = new SortedOutput(format, limits, allocator);
+    this.block = format.newBatch(allocator);
+  }
+
+  void merge(List<BatchSource> runs, BatchConsumer sink) throws IOException {
+    if (!format.keyed()) {
+      SlotMerge.merge(format, runs, (chunk, from, to) -> pass(chunk, from, to, sink));
+      flushBlock(sink);
+      return;
+    }
+    SortedMerge merge = new SortedMerge(format, runs);
+    for (int parts = merge.findBlock(); parts > 0; parts = merge.findBlock()) {
+      if (parts == 1) {
+        merge.takeBlock(sink);
+      } else {
+        merge.takeBlock(block::append);
+        sortBlock(sink);
+      }
+    }
+  }
+
+  long retainedBytes() {
+    return sorted.retainedBytes() + (long) Integer.BYTES * rows.length;
+  }
+
+  @Override
+  public void close() {
+    sorted.close();
+    block.close();
+  }
+
+  /** Copies only the ranges that are too short for a sink to take efficiently. */
+  private void pass(Batch chunk, int from, int to, BatchConsumer sink) throws IOException {
+    if (to - from >= chunk.rows() / 8) {
+      flushBlock(sink);
+      sink.accept(chunk, from, to);
+      return;
+    }
+    block.append(chunk, from, to);
+    if (block.bytes() >= limits.chunkBytes()) {
+      flushBlock(sink);
+    }
+  }
+
+  private void flushBlock(BatchConsumer sink) throws IOException {
+    if (block.rows() > 0) {
+      sink.accept(block, 0, block.rows());
+      block.reset(limits.keptBytes());
+    }
+  }
+
+  private void sortBlock(BatchConsumer sink) throws IOException {
+    rows = RowSorter.range(rows, 0, block.rows());
+    sorted.emit(block, rows, block.rows(), sink);
+    block.reset(limits.keptBytes());
+  }
+}

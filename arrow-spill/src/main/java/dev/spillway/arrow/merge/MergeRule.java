@@ -1,0 +1,49 @@
+package dev.spillway.arrow.merge;
+
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.CoreOptions.MergeEngine;
+import org.apache.paimon.KeyValue;
+import org.apache.paimon.mergetree.compact.MergeFunction;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.PrimaryKeyTableUtils;
+import org.apache.paimon.types.RowType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How the records of one key become one. It holds a merge function, so it serves one thread.
+ *
+ * @param levelsHoldTotals whether, of the records above level 0, only the one in the lowest level
+ *     counts, since a compaction with lookups has merged the others into it
+ * @param mergesLoneRecords whether the only record of a key goes through the function too
+ */
+public record MergeRule(
+    MergeEngine engine,
+    MergeFunction<KeyValue> function,
+    boolean ignoresRetractions,
+    boolean levelsHoldTotals,
+    boolean mergesLoneRecords) {
+
+  public static MergeRule ofNewRows(FileStoreTable table) {
+    return of(table, null, false, false);
+  }
+
+  public static MergeRule ofRead(FileStoreTable table, RowType readType) {
+    return of(table, readType, true, false);
+  }
+
+  /** Paimon looks keys up when it compacts level-0 files of a table that needs lookups. */
+  public static MergeRule ofCompaction(FileStoreTable table, boolean looksUp) {
+    return of(table, null, true, looksUp);
+  }
+
+  private static MergeRule of(
+      FileStoreTable table, @Nullable RowType readType, boolean stored, boolean looksUp) {
+    CoreOptions options = table.coreOptions();
+    return new MergeRule(
+        options.mergeEngine(),
+        PrimaryKeyTableUtils.createMergeFunctionFactory(table.schema()).create(readType),
+        options.ignoreDelete(),
+        stored && options.needLookup() && options.mergeEngine() != MergeEngine.FIRST_ROW,
+        looksUp);
+  }
+}

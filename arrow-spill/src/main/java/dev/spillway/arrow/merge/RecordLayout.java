@@ -1,0 +1,128 @@
+package dev.spillway.arrow.merge;
+
+import dev.spillway.arrow.column.Batch;
+import dev.spillway.arrow.column.BytesColumn;
+import dev.spillway.arrow.column.Column;
+import dev.spillway.arrow.column.FixedColumn;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.paimon.KeyValueFileStore;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.types.DataType;
+import org.apache.paimon.types.DataTypes;
+import org.apache.paimon.types.RowType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The columns of a primary-key table's records. They start as in a data file: the keys, the
+ * sequence number, the kind and the values. To be merged, records also carry their sort bytes, how
+ * many of those are the key, and the level of their file.
+ */
+public final class RecordLayout implements RunFormat {
+  private final RowType keyType;
+  private final RowType valueType;
+  private final int keyCount;
+  private final int storedCount;
+
+  public RecordLayout(RowType keyType, RowType valueType) {
+    this.keyType = keyType;
+    this.valueType = valueType;
+    this.keyCount = keyType.getFieldCount();
+    this.storedCount = firstValue() + valueType.getFieldCount();
+  }
+
+  /** The key columns of the table's data files: none for an append table. */
+  public static RowType keyTypeOf(FileStoreTable table) {
+    return table.store() instanceof KeyValueFileStore store
+        ? store.newReaderFactoryBuilder().keyType()
+        : RowType.of();
+  }
+
+  public RowType keyType() {
+    return keyType;
+  }
+
+  public RowType valueType() {
+    return valueType;
+  }
+
+  public int firstValue() {
+    return keyCount + 2;
+  }
+
+  /** How many columns a data file has. */
+  public int storedCount() {
+    return storedCount;
+  }
+
+  /** A batch with a data file's columns alone. */
+  public Batch newStoredBatch(BufferAllocator allocator) {
+    return Batch.of(storedTypes(), allocator);
+  }
+
+  @Override
+  public Batch newBatch(BufferAllocator allocator) {
+    List<DataType> types = storedTypes();
+    types.addAll(List.of(DataTypes.BYTES(), DataTypes.INT(), DataTypes.INT()));
+    return Batch.of(types, allocator);
+  }
+
+  @Override
+  public boolean keyed() {
+    return true;
+  }
+
+  @Override
+  public @Nullable FixedColumn slots(Batch batch) {
+    return null;
+  }
+
+  public FixedColumn sequences(Batch batch) {
+    return (FixedColumn) batch.column(keyCount);
+  }
+
+  public FixedColumn kinds(Batch batch) {
+    return (FixedColumn) batch.column(keyCount + 1);
+  }
+
+  public List<Column> values(Batch batch) {
+    return batch.columns().subList(firstValue(), storedCount);
+  }
+
+  @Override
+  public BytesColumn sortBytes(Batch batch) {
+    return (BytesColumn) batch.column(storedCount);
+  }
+
+  public FixedColumn keyLengths(Batch batch) {
+    return (FixedColumn) batch.column(storedCount + 1);
+  }
+
+  public FixedColumn levels(Batch batch) {
+    return (FixedColumn) batch.column(storedCount + 2);
+  }
+
+  /** Orders two records by their keys alone. */
+  public int compareKeys(Batch left, int leftRow, Batch right, int rightRow) {
+    // No key's bytes are a prefix of another's, so either length will do.
+    return sortBytes(left)
+        .compare(leftRow, sortBytes(right), rightRow, keyLengths(left).intAt(leftRow));
+  }
+
+  /** Where the key at {@code start} ends, among {@code count} rows that are in order. */
+  int endOfKey(Batch batch, int[] rows, int start, int count) {
+    int end = start + 1;
+    while (end < count && compareKeys(batch, rows[start], batch, rows[end]) == 0) {
+      end++;
+    }
+    return end;
+  }
+
+  private List<DataType> storedTypes() {
+    List<DataType> types = new ArrayList<>(keyType.getFieldTypes());
+    types.addAll(List.of(DataTypes.BIGINT(), DataTypes.INT()));
+    types.addAll(valueType.getFieldTypes());
+    return types;
+  }
+}

@@ -1,0 +1,69 @@
+package dev.spillway.arrow.merge;
+
+import dev.spillway.arrow.column.BatchSource;
+import java.util.List;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.mergetree.SortedRun;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.types.RowType;
+import org.apache.paimon.utils.IOFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Merges the data files of a primary-key table as Paimon does, for one thread. */
+public final class RecordMerge {
+  private final RecordLayout layout;
+  private final RecordOrder order;
+  private final MergeRule rule;
+  private final BufferAllocator allocator;
+
+  /**
+   * For a read.
+   *
+   * @param valueType the columns to read, with those that the merge function and {@code
+   *     sequence.field} need
+   */
+  public RecordMerge(FileStoreTable table, RowType valueType, BufferAllocator allocator) {
+    this(table, valueType, MergeRule.ofRead(table, valueType), allocator);
+  }
+
+  public RecordMerge(
+      FileStoreTable table, RowType valueType, MergeRule rule, BufferAllocator allocator) {
+    this.layout = new RecordLayout(RecordLayout.keyTypeOf(table), valueType);
+    this.order = RecordOrder.ofStored(table.coreOptions(), layout);
+    this.rule = rule;
+    this.allocator = allocator;
+  }
+
+  public RecordLayout layout() {
+    return layout;
+  }
+
+  /**
+   * One record for each key of some overlapping runs, with one file of each run open at a time.
+   *
+   * @param opener gives a file's keys, sequence numbers, kinds and values. So does the result.
+   */
+  public BatchSource merge(
+      List<SortedRun> section,
+      IOFunction<DataFileMeta, BatchSource> opener,
+      boolean dropRetractions) {
+    return merge(
+        section.stream().map(run -> run(run.files(), opener)).toList(), dropRetractions, null);
+  }
+
+  /** The same for runs that have all of the {@link #layout}'s columns. It closes them. */
+  public BatchSource merge(
+      List<BatchSource> runs, boolean dropRetractions, @Nullable KeyLookup lookup) {
+    KeyReducer reducer = new KeyReducer(layout, rule, dropRetractions, allocator);
+    return new MergedRecords(layout, runs, reducer, lookup, allocator);
+  }
+
+  /**
+   * Files whose keys follow each other, with all of the {@link #layout}'s columns. Any column that
+   * the opener gives after the values comes last.
+   */
+  public BatchSource run(List<DataFileMeta> files, IOFunction<DataFileMeta, BatchSource> opener) {
+    return new StoredRun(layout, order, files, opener, allocator);
+  }
+}
