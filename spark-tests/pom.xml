@@ -153,6 +153,18 @@
           <scope>runtime</scope>
         </dependency>
         <dependency>
+          <groupId>org.apache.datafusion</groupId>
+          <artifactId>comet-spark-spark4.0_2.13</artifactId>
+          <version>1.1.0</version>
+          <scope>runtime</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
           <groupId>io.delta</groupId>
           <artifactId>delta-spark_2.13</artifactId>
           <version>4.0.0</version>

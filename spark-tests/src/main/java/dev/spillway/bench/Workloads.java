@@ -1,5 +1,6 @@
 package dev.spillway.bench;
 
+import static dev.spillway.bench.run.Engine.COMET;
 import static dev.spillway.bench.run.Engine.DELTA;
 import static dev.spillway.bench.run.Engine.DUCKDB;
 import static dev.spillway.bench.run.Engine.ICEBERG;
@@ -9,6 +10,9 @@ import static dev.spillway.bench.run.Engine.SCAN;
 import dev.spillway.bench.changes.ColdRead;
 import dev.spillway.bench.changes.HistoryGrowth;
 import dev.spillway.bench.changes.Pipeline;
+import dev.spillway.bench.changes.ScenarioGrowth;
+import dev.spillway.bench.changes.ScenarioRace;
+import dev.spillway.bench.changes.Scenarios;
 import dev.spillway.bench.changes.TableGrowth;
 import dev.spillway.bench.data.Input;
 import dev.spillway.bench.run.Engine;
@@ -23,7 +27,11 @@ import java.util.List;
 /** Every workload, in the order of the report. */
 final class Workloads {
   private static final Input FLAT = Input.flat(4_000_000, 64);
-  private static final List<Engine> ALL_PEERS = List.of(PARQUET, ICEBERG, DELTA, DUCKDB, SCAN);
+  private static final Insert DYNAMIC =
+      Insert.of(Input.flat(2_000_000, 64)).with("primary-key", "id");
+  private static final String KEYED = "2,000,000 keys in 4 buckets";
+  private static final List<Engine> ALL_PEERS =
+      List.of(PARQUET, COMET, ICEBERG, DELTA, DUCKDB, SCAN);
   private static final List<Engine> BOUNDS = List.of(DUCKDB, SCAN);
   private static final List<Engine> NO_PEERS = List.of();
 
@@ -34,14 +42,34 @@ final class Workloads {
     return List.of(
         new WriteRace("flat", Insert.of(FLAT), ALL_PEERS, 2),
         new WriteRace("fanout", fanout, ALL_PEERS, 2.5),
-        new WriteRace("nested", nested(1_310_720, "16mb"), BOUNDS, 2),
+        new WriteRace("nested", nested(1_310_720, "16mb"), BOUNDS, 4),
         new WriteRace("small-buffer", nested(131_072, "1mb"), NO_PEERS, 8),
-        new WriteRace("keyed", keyed(4), NO_PEERS, 2.5),
+        new WriteRace("keyed", keyed(4), NO_PEERS, 5),
         new WriteRace(
-            "lineitem", Insert.of(Input.lineitem()).partitionedBy("l_shipmonth"), BOUNDS, 2),
+            "lineitem", Insert.of(Input.lineitem()).partitionedBy("l_shipmonth"), BOUNDS, 4),
         new WriteRace("row-fed", Insert.of(FLAT).throughRows(), NO_PEERS, 1.5),
         new WriteRace("ten-rows", Insert.of(Input.flat(10, 64)), NO_PEERS, 1),
-        new WriteRace("wide", Insert.of(Input.wide(20_000, 1_000)), NO_PEERS, 1),
+        new WriteRace("wide", Insert.of(Input.wide(20_000, 1_000)), NO_PEERS, 3),
+        new WriteRace("dynamic", DYNAMIC, NO_PEERS, 5),
+        new ScenarioRace(
+            "merge",
+            "One MERGE into " + KEYED + ": 5% updated or deleted, 5% inserted",
+            Scenarios::merge,
+            3),
+        new ScenarioRace("upserts", "8 upserts of 5% into " + KEYED, Scenarios::upserts, 3.5),
+        new ScenarioRace(
+            "upserts-vectors", "The same, with deletion vectors", Scenarios::upsertsWithVectors, 3),
+        new ScenarioRace(
+            "compact", "`sys.compact` of " + KEYED + ", after 4 upserts", Scenarios::compact, 2.5),
+        new ScenarioRace(
+            "scan-merged",
+            "An aggregate over that table, before it is compacted",
+            Scenarios::scanMerged,
+            2),
+        new ScenarioRace(
+            "copy", "2,000,000 rows from one append table into another", Scenarios::copy, 4),
+        new ScenarioRace(
+            "replicate", "A stream applies 8 upserts of 5% to " + KEYED, Scenarios::replicate, 4),
         new SinkOnly("zstd"),
         new SinkOnly("lz4"),
         new SinkOnly("lzo"),
@@ -51,6 +79,21 @@ final class Workloads {
         new WriteGrowth("growth-partitions", spilling(4_000_000, 64), spilling(4_000_000, 640)),
         new TableGrowth(),
         new HistoryGrowth(),
+        new ScenarioGrowth(
+            "growth-dynamic", "an upsert into dynamic buckets", Scenarios::dynamicUpsert),
+        new ScenarioGrowth("growth-merge", "a MERGE", Scenarios::merge),
+        new ScenarioGrowth("growth-compact", "`sys.compact`", Scenarios::compact),
+        new ScenarioGrowth(
+            "growth-append-changes",
+            "the changes of a copy-on-write DELETE",
+            Scenarios::appendChanges),
+        new ScenarioGrowth(
+            "growth-commits",
+            "the changes of 200 uncompacted commits",
+            Scenarios::uncompactedChanges),
+        new ScenarioGrowth(
+            "growth-buckets", "a stream over 10,000 partition-buckets", Scenarios::manyBuckets),
+        new SmallHeap("memory-dynamic", DYNAMIC),
         new SmallHeap(
             "memory-partitions", Insert.of(Input.flat(4_000_000, 5_000)).partitionedBy("p")),
         new SmallHeap("memory-keyed", keyed(4)),

@@ -58,7 +58,7 @@ public final class Pipeline implements Workload {
                 + " Stock uses `changelog-producer=lookup`. Every consumer starts cold",
             data.base().rows(),
             UpsertedTable.UPSERTS);
-    return bench.result(this, description, measured, Limit.speedUp(measured, 3));
+    return bench.result(this, description, measured, Limit.speedUp(measured, 10));
   }
 
   /** One engine's loaded table. Each run works on a copy of it. */

@@ -1,2 +1,2 @@
-/** Workloads that time reading the changes of a primary-key table. */
+/** Workloads on tables that already have rows: upserts, compaction, scans and change reads. */
 package dev.spillway.bench.changes;

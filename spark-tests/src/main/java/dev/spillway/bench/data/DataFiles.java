@@ -5,9 +5,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.parquet.hadoop.metadata.FileMetaData;
 import org.apache.parquet.io.LocalInputFile;
 
 /** The Parquet files that an engine left under a table's directory. */
@@ -37,13 +39,22 @@ public record DataFiles(List<Path> paths, long bytes) {
     return paths.size();
   }
 
-  /** How many of the files Spillway's encoder wrote. Paimon's compaction writes the others. */
+  /** How many of the files Spillway's encoder wrote. */
   public int countFromSpillway() throws IOException {
+    return countBy(footer -> footer.getKeyValueMetaData().containsKey("spillway.version"));
+  }
+
+  /** How many of the files Comet's native writer wrote. It hands what it cannot write to Spark. */
+  public int countFromComet() throws IOException {
+    return countBy(footer -> footer.getCreatedBy().contains("parquet-rs"));
+  }
+
+  private int countBy(Predicate<FileMetaData> writer) throws IOException {
     var options = ParquetReadOptions.builder().build();
     int count = 0;
     for (Path path : paths) {
       try (var reader = ParquetFileReader.open(new LocalInputFile(path), options)) {
-        if (reader.getFileMetaData().getKeyValueMetaData().containsKey("spillway.version")) {
+        if (writer.test(reader.getFileMetaData())) {
           count++;
         }
       }

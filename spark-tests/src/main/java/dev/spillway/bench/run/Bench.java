@@ -155,6 +155,20 @@ public final class Bench implements AutoCloseable {
                   "spark.databricks.delta.snapshotPartitions",
                   "2"),
               "io.delta.sql.DeltaSparkSessionExtension");
+      case COMET ->
+          newSession(
+              Map.of(
+                  "spark.comet.exec.onHeap.enabled",
+                  "true",
+                  "spark.comet.exec.shuffle.enabled",
+                  "false",
+                  "spark.comet.parquet.write.enabled",
+                  "true",
+                  "spark.comet.operator.DataWritingCommandExec.allowIncompatible",
+                  "true",
+                  "spark.comet.operator.WriteFilesExec.allowIncompatible",
+                  "true"),
+              "org.apache.comet.CometSparkSessionExtensions");
       case PARQUET, DUCKDB, SCAN -> newSession(Map.of());
     };
   }

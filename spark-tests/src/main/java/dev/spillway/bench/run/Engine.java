@@ -9,6 +9,7 @@ public enum Engine {
   STOCK_V2("Stock Paimon, V2 writer"),
   NO_CHANGELOG("Stock Paimon, no changelog"),
   PARQUET("Spark Parquet"),
+  COMET("Comet's Parquet writer"),
   ICEBERG("Iceberg"),
   DELTA("Delta"),
   DUCKDB("DuckDB"),

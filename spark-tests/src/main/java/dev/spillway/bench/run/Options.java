@@ -26,7 +26,7 @@ public final class Options {
   private double scale = 1;
 
   @Option(names = "--warm-up", description = "The size of the discarded run, against a timed one.")
-  private double warmUp = 0.25;
+  private double warmUp = 1;
 
   @Option(names = "--consumers", description = "The streams that read the pipeline's table.")
   private int consumers = 4;

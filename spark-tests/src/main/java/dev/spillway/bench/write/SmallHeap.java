@@ -47,7 +47,11 @@ public record SmallHeap(String name, Insert insert) implements Workload {
     Path directory = Files.createDirectories(bench.newTablePath());
     Files.write(directory.resolve(INSERT_FILE), SerializationUtils.serialize(timed));
     int timeout = bench.options().timeoutSeconds();
-    Process child = new ProcessBuilder(command(bench, engine, directory)).inheritIO().start();
+    Process child =
+        new ProcessBuilder(
+                command(bench, SmallHeap.class.getName(), engine.name(), directory.toString()))
+            .inheritIO()
+            .start();
     try {
       if (!child.waitFor(timeout, TimeUnit.SECONDS)
           && !Files.exists(directory.resolve(WRITTEN_FILE))) {
@@ -65,7 +69,8 @@ public record SmallHeap(String name, Insert insert) implements Workload {
     }
   }
 
-  private static List<String> command(Bench bench, Engine engine, Path directory) {
+  /** Starts a class of the benchmark on a 1 GiB heap, with these inputs and Spark settings. */
+  public static List<String> command(Bench bench, String... mainAndArguments) {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("-Xmx1g", "-XX:+ExitOnOutOfMemoryError"));
@@ -76,7 +81,7 @@ public record SmallHeap(String name, Insert insert) implements Workload {
         .filter(option -> option.startsWith("-D"))
         .forEach(command::add);
     command.addAll(List.of("-cp", System.getProperty("java.class.path")));
-    command.addAll(List.of(SmallHeap.class.getName(), engine.name(), directory.toString()));
+    command.addAll(List.of(mainAndArguments));
     command.add("--inputs=" + bench.options().inputs());
     bench.options().conf().forEach((key, value) -> command.add("--conf=" + key + "=" + value));
     return command;

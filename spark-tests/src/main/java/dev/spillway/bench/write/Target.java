@@ -47,7 +47,7 @@ public final class Target {
     switch (engine) {
       case SPILLWAY, STOCK_V1, STOCK_V2, NO_CHANGELOG, ICEBERG, DELTA ->
           source.write().insertInto(name());
-      case PARQUET ->
+      case PARQUET, COMET ->
           source
               .write()
               .partitionBy(insert.partitionColumns().toArray(String[]::new))
@@ -62,7 +62,7 @@ public final class Target {
     return switch (engine) {
       case SPILLWAY, STOCK_V1, STOCK_V2, NO_CHANGELOG -> bench.spark(Engine.STOCK_V1).table(name());
       case ICEBERG, DELTA -> bench.spark(engine).table(name());
-      case PARQUET, DUCKDB -> bench.spark(engine).read().parquet(path.toString());
+      case PARQUET, COMET, DUCKDB -> bench.spark(engine).read().parquet(path.toString());
       case SCAN -> source;
     };
   }

@@ -1,6 +1,7 @@
 package dev.spillway.bench.write;
 
 import dev.spillway.bench.data.Checksum;
+import dev.spillway.bench.data.DataFiles;
 import dev.spillway.bench.report.Limit;
 import dev.spillway.bench.report.Measurement;
 import dev.spillway.bench.report.Result;
@@ -85,6 +86,10 @@ public record WriteRace(String name, Insert insert, List<Engine> peers, double r
         entry.getValue().checkAgainst(input);
       } else {
         Checksum.require(engine.label() + "'s rows", input.rows(), entry.getValue().read().count());
+      }
+      if (engine == Engine.COMET) {
+        DataFiles files = entry.getValue().files();
+        Checksum.require("Files of Comet's own writer", files.count(), files.countFromComet());
       }
     }
   }

@@ -1,73 +1,167 @@
 package dev.spillway.tests.install;
 
+import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.assignableTo;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.name;
+import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noMethods;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.spillway.SpillwayException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.plans.logical.TableSpec;
+import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** Holds the direction of dependencies between the product's packages. */
+/** Holds the layout that {@code docs/architecture.md} describes. */
 class ArchitectureTest {
-  private static final String WRITER = "dev.spillway.arrow..";
-  private static final String READER = "dev.spillway.changelog..";
-  private static final String SPARK_ADAPTERS = "dev.spillway.spark..";
+  private static final String WRITER = "dev.spillway.arrow";
+  private static final String READER = "dev.spillway.changelog";
+  private static final String SPARK = "dev.spillway.spark";
+
+  /** The part of the writer's module that the change reader may use too. */
+  private static final String SHARED = ". options task bytes column parquet merge scan";
+
+  /** A package may use only those before it. A dot is the module's own package. */
+  private static final Map<String, String> ORDER =
+      Map.of(
+          WRITER, SHARED + " support spill route shuffle buffer file compact write",
+          READER, ". split history schema plan stream records index cache diff",
+          SPARK,
+              "shim settings task vector write write.exec sink write.rowlevel write.plan scan changes changes.plan support .");
+
+  /** What Spark 4.1 moves or changes, and Scala 2.12 lacks. */
+  private static final String VERSIONED =
+      "scala\\.jdk\\..*|org\\.apache\\.spark\\.sql\\..*\\.(CheckpointFileManager.*|OffsetSeqMetadata|IncrementalExecution|MergeRows\\$Keep)";
 
   private static final JavaClasses PRODUCT =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
-          .importPackages("dev.spillway.arrow", "dev.spillway.changelog", "dev.spillway.spark");
+          .withImportOption(location -> !location.contains("-tests.jar"))
+          .importPackages(WRITER, READER, SPARK);
+
+  @ParameterizedTest
+  @ValueSource(strings = {WRITER, READER, SPARK})
+  void aPackageUsesOnlyThoseBeforeIt(String module) {
+    List<String> order = packages(module, ORDER.get(module));
+    classes()
+        .that()
+        .resideInAPackage(module + "..")
+        .should()
+        .resideInAnyPackage(order.toArray(String[]::new))
+        .check(PRODUCT);
+    for (int i = 0; i + 1 < order.size(); i++) {
+      noClasses()
+          .that()
+          .resideInAPackage(order.get(i))
+          .should()
+          .dependOnClassesThat()
+          .resideInAnyPackage(order.subList(i + 1, order.size()).toArray(String[]::new))
+          .check(PRODUCT);
+    }
+  }
+
+  @Test
+  void packagesFormNoCycle() {
+    slices().matching("dev.spillway.(**)").should().beFreeOfCycles().check(PRODUCT);
+  }
 
   @Test
   void theWriterAndTheReaderKnowNothingOfSpark() {
     noClasses()
         .that()
-        .resideInAnyPackage(WRITER, READER)
+        .resideInAnyPackage(WRITER + "..", READER + "..")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(
-            "org.apache.spark..", "org.apache.paimon.spark..", "scala..", SPARK_ADAPTERS)
+            "org.apache.spark..", "org.apache.paimon.spark..", "scala..", SPARK + "..")
         .check(PRODUCT);
   }
 
   @Test
-  void theWriterAndTheReaderKnowNothingOfEachOther() {
-    keepApart(WRITER, READER);
-    keepApart(READER, WRITER);
-  }
-
-  /** Rows and their values, in {@code catalyst} and {@code catalyst.util}, are the public API's. */
-  @Test
-  void onlyTheRulesTouchPlansAndScalaCollections() {
+  void theReaderUsesOnlyTheSharedPartOfTheWriter() {
     noClasses()
         .that()
-        .resideOutsideOfPackage("dev.spillway.spark.rules..")
+        .resideInAPackage(WRITER + "..")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage(
-            "org.apache.spark.sql.catalyst.plans..",
-            "org.apache.spark.sql.catalyst.rules..",
-            "org.apache.spark.sql.catalyst.trees..",
-            "org.apache.spark.sql.execution.datasources..",
-            "org.apache.paimon.spark.catalyst..",
-            "org.apache.paimon.spark.commands..",
-            "scala.collection..")
+        .resideInAPackage(READER + "..")
+        .check(PRODUCT);
+    noClasses()
+        .that()
+        .resideInAPackage(READER + "..")
+        .should()
+        .dependOnClassesThat(
+            resideInAPackage(WRITER + "..")
+                .and(resideOutsideOfPackages(packages(WRITER, SHARED).toArray(String[]::new))))
         .check(PRODUCT);
   }
 
   @Test
-  void theAdaptersKnowNothingOfTheRules() {
-    keepApart("dev.spillway.spark.write..", "dev.spillway.spark.rules..");
-    keepApart("dev.spillway.spark.read..", "dev.spillway.spark.rules..");
-  }
-
-  private static void keepApart(String from, String to) {
+  void onlyColumnsKnowAnAddress() {
     noClasses()
         .that()
-        .resideInAPackage(from)
+        .resideOutsideOfPackage(WRITER + ".column")
         .should()
         .dependOnClassesThat()
-        .resideInAPackage(to)
+        .haveNameMatching(".*\\.(MemoryUtil|Unsafe|ArrowBuf|Platform)")
         .check(PRODUCT);
+    noMethods().that().haveNameMatching("(?i).*address.*").should().bePublic().check(PRODUCT);
+  }
+
+  @Test
+  void onlyTheShimKnowsWhatDiffersBetweenVersions() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(SPARK + ".shim")
+        .should()
+        .dependOnClassesThat()
+        .haveNameMatching(VERSIONED)
+        .orShould()
+        .callMethodWhere(
+            target(name("copy"))
+                .and(target(owner(assignableTo(TreeNode.class).or(assignableTo(TableSpec.class))))))
+        .check(PRODUCT);
+  }
+
+  @Test
+  void thePublicClassesStay() {
+    assertThat(
+            PRODUCT.stream()
+                .filter(
+                    type ->
+                        type.getPackageName().equals(SPARK)
+                            && type.getModifiers().contains(JavaModifier.PUBLIC))
+                .map(JavaClass::getSimpleName))
+        .containsExactlyInAnyOrder("SpillwayExtensions", "SpillwayCatalog");
+    // Users meet these by name: in a catch, in their log settings and in EXPLAIN.
+    assertThat(
+            PRODUCT.stream()
+                .filter(type -> type.isAssignableTo(SpillwayException.class))
+                .map(JavaClass::getName))
+        .contains(READER + ".ChangeReadException");
+    assertThat(PRODUCT.stream().map(JavaClass::getName)).contains(SPARK + ".write.StockWrite");
+    assertThat(PRODUCT.stream().map(JavaClass::getSimpleName))
+        .contains("SpillwayWriteExec", "SpillwayRouteExec", "StockPaimonWriteExec");
+  }
+
+  private static List<String> packages(String module, String names) {
+    return Stream.of(names.split(" "))
+        .map(name -> name.equals(".") ? module : module + "." + name)
+        .toList();
   }
 }
