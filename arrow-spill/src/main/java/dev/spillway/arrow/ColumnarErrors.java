@@ -1,5 +1,6 @@
 package dev.spillway.arrow;
 
+import dev.spillway.SpillwayException;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -9,39 +10,34 @@ import org.jspecify.annotations.Nullable;
 public final class ColumnarErrors {
   private ColumnarErrors() {}
 
-  public static IllegalArgumentException nullInRequiredColumn(String table, String column) {
-    return new IllegalArgumentException(
+  public static SpillwayException nullInRequiredColumn(String table, String column) {
+    return new SpillwayException(
         "Cannot write null to non-null column(%s) of table %s: the input holds a null there. Filter or replace the nulls, or drop the column's NOT NULL constraint."
             .formatted(column, table));
   }
 
-  public static IllegalArgumentException nullInRequiredField(String field) {
-    return new IllegalArgumentException(
+  public static SpillwayException nullInRequiredField(String field) {
+    return new SpillwayException(
         "Cannot write null to %s: it is NOT NULL or a map key, and the input or a merge function gave a null. Filter or replace the nulls, or make the field nullable."
             .formatted(field));
   }
 
-  public static IllegalArgumentException badRowKind(
+  public static SpillwayException badRowKind(
       String table, String column, @Nullable String value) {
-    return new IllegalArgumentException(
+    return new SpillwayException(
         "Cannot write to table %s: its rowkind.field, %s, holds %s. Give each row one of +I, -U, +U or -D."
             .formatted(table, column, value == null ? "null" : "'" + value + "'"));
   }
 
-  public static IllegalArgumentException unknownSpillCompression(String name) {
-    return new IllegalArgumentException(
-        "Cannot spill: spill-compression is '%s', which is no known codec. Set it to zstd, lz4, lzo or none."
-            .formatted(name));
+  public static SpillwayException badParquetNumber(
+      String key, @Nullable String value, long min, long max) {
+    return new SpillwayException(
+        "Cannot write Parquet: %s is '%s', which is no usable number. Set it to a whole number from %d to %d, without a unit."
+            .formatted(key, value, min, max));
   }
 
-  public static IllegalArgumentException badParquetNumber(String key, String value) {
-    return new IllegalArgumentException(
-        "Cannot write Parquet: %s is '%s', which is no usable number. Set it to a positive whole number, without a unit."
-            .formatted(key, value));
-  }
-
-  public static IllegalArgumentException valuesTooLarge(long bytes) {
-    return new IllegalArgumentException(
+  public static SpillwayException valuesTooLarge(long bytes) {
+    return new SpillwayException(
         "Cannot hold %d bytes of one column at once: Arrow and Parquet address at most 2 GiB. Split the largest values, or store them as BLOB."
             .formatted(bytes));
   }
@@ -52,6 +48,12 @@ public final class ColumnarErrors {
             .formatted(file, cause));
   }
 
+  public static IOException damagedBatch(String cause) {
+    return new IOException(
+        "Cannot read a spilled or shuffled batch: %s. Nothing from this attempt is committed. Check the executor's disk and memory, and run the write again."
+            .formatted(cause));
+  }
+
   public static IOException spillFailed(String file, IOException cause) {
     return new IOException(
         "Cannot write the spill file %s: %s. Free space on the local disk, or bound spills with write-buffer-spill.max-disk-size."
@@ -59,8 +61,8 @@ public final class ColumnarErrors {
         cause);
   }
 
-  public static IllegalStateException writerBroken(String table) {
-    return new IllegalStateException(
+  public static SpillwayException writerBroken(String table) {
+    return new SpillwayException(
         "Cannot go on writing table %s: an earlier step of this task failed and may have dropped rows. See the earlier error, and run the write again."
             .formatted(table));
   }

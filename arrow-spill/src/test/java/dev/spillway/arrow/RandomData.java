@@ -18,6 +18,7 @@ import org.apache.paimon.data.GenericArray;
 import org.apache.paimon.data.GenericMap;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.data.Timestamp;
+import org.apache.paimon.data.variant.GenericVariant;
 import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DataTypeChecks;
@@ -134,6 +135,9 @@ public final class RandomData {
               Stream.generate(() -> value(PhysicalType.childTypes(type).get(0)))
                   .limit(below(4))
                   .toArray());
+      case VARIANT ->
+          GenericVariant.fromJson(
+              pick(List.of("null", "[1.5, {}]", "\"é\"", "{\"k%d\": %d}".formatted(below(9), number))));
       case MAP -> map((MapType) type);
       case ROW -> GenericRow.of(PhysicalType.childTypes(type).stream().map(this::value).toArray());
       default -> {

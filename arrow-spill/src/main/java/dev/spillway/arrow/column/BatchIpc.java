@@ -1,6 +1,6 @@
 package dev.spillway.arrow.column;
 
-import java.io.EOFException;
+import dev.spillway.arrow.ColumnarErrors;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -46,8 +46,7 @@ public final class BatchIpc {
   }
 
   /**
-   * Replaces the batch's rows with the stream's next ones, read straight into its buffers. The
-   * bytes must be ones that {@link #write} gave for the same columns.
+   * Replaces the batch's rows with the stream's next ones, read straight into its buffers.
    *
    * @return false at the end of the stream
    */
@@ -59,11 +58,11 @@ public final class BatchIpc {
     if (message == null) {
       return false;
     }
-    Body body = new Body(in, (RecordBatch) message.getMessage().header(new RecordBatch()));
+    Body body = new Body(in, message);
     for (Column column : batch.columns()) {
       column.load(body);
     }
-    body.skipTo(message.getMessageBodyLength());
+    body.skipTo(body.length);
     return true;
   }
 
@@ -76,7 +75,7 @@ public final class BatchIpc {
 
   public static void fromBytes(byte[] bytes, Batch batch) throws IOException {
     if (!read(new ReadChannel(HeapStream.reader(List.of(ByteBuffer.wrap(bytes)))), batch)) {
-      throw new EOFException("The bytes hold no Arrow record batch");
+      throw ColumnarErrors.damagedBatch("it is empty");
     }
   }
 
@@ -94,17 +93,21 @@ public final class BatchIpc {
     private final Buffer buffer = new Buffer();
     private final ByteBuffer padding = ByteBuffer.allocate(Long.BYTES);
     private final long start;
+    private final long length;
     private int nodes;
     private int buffers;
 
-    private Body(ReadChannel in, RecordBatch header) {
+    private Body(ReadChannel in, MessageMetadataResult message) {
       this.in = in;
-      this.header = header;
+      this.header = (RecordBatch) message.getMessage().header(new RecordBatch());
+      this.length = message.getMessageBodyLength();
       this.start = in.bytesRead();
     }
 
-    void nextNode() {
+    void nextNode() throws IOException {
+      require(nodes < header.nodesLength(), "it lacks a column");
       header.nodes(node, nodes++);
+      require(node.length() >= 0 && node.length() < Integer.MAX_VALUE, "a length is impossible");
     }
 
     int rows() {
@@ -115,8 +118,17 @@ public final class BatchIpc {
       return (int) node.nullCount();
     }
 
-    int readInto(OffHeapBuffer target) throws IOException {
+    void require(boolean sound, String otherwise) throws IOException {
+      if (!sound) {
+        throw ColumnarErrors.damagedBatch(otherwise);
+      }
+    }
+
+    int readInto(OffHeapBuffer target, long leastBytes) throws IOException {
+      require(buffers < header.buffersLength(), "it lacks a buffer");
       header.buffers(buffer, buffers++);
+      require(buffer.length() >= leastBytes, "a buffer is too short for its rows");
+      require(buffer.length() <= length, "a buffer is longer than the batch");
       skipTo(buffer.offset());
       fill(target.window(buffer.length()));
       return (int) buffer.length();
@@ -128,9 +140,7 @@ public final class BatchIpc {
 
     private void fill(ByteBuffer target) throws IOException {
       int wanted = target.remaining();
-      if (wanted > 0 && in.readFully(target) < wanted) {
-        throw new EOFException("An Arrow record batch ends early");
-      }
+      require(wanted == 0 || in.readFully(target) == wanted, "it ends early");
     }
   }
 }

@@ -1,6 +1,7 @@
 package dev.spillway.arrow.column;
 
 import dev.spillway.arrow.bytes.GrowableBytes;
+import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 import org.apache.arrow.memory.ArrowBuf;
@@ -61,6 +62,32 @@ public final class BytesColumn extends Column {
     int length = length(Objects.checkIndex(row, size));
     int at = target.extend(length);
     copyWords(address(row), length, target.array(), at);
+  }
+
+  /**
+   * Copies the values of a range that are not null to the end of a heap buffer, and returns their
+   * count.
+   *
+   * @param withLengths whether each value follows its length, in four bytes
+   */
+  public int copyValues(int from, int to, boolean withLengths, GrowableBytes target) {
+    int at = target.extend(bytes(from, to));
+    byte[] bytes = target.array();
+    int lengthBytes = withLengths ? Integer.BYTES : 0;
+    int count = 0;
+    int start = offsets.at(from);
+    for (int row = from; row < to; row++) {
+      int length = offsets.at(row + 1) - start;
+      if (length > 0 || !isNull(row)) {
+        GrowableBytes.setInt(bytes, at, length);
+        copyWords(data.address() + start, length, bytes, at + lengthBytes);
+        at += lengthBytes + length;
+        start += length;
+        count++;
+      }
+    }
+    target.truncate(at);
+    return count;
   }
 
   /** Appends a value whose bytes the caller writes at the returned address. */
@@ -152,7 +179,8 @@ public final class BytesColumn extends Column {
     BytesColumn source = (BytesColumn) column;
     long start = offsets.at(size);
     int length = source.offset(to) - source.offset(from);
-    MemoryUtil.copyMemory(source.address(from), data.reserve(start + length) + start, length);
+    long target = data.reserve(start + length) + start;
+    MemoryUtil.copyMemory(source.address(from), target, length);
     offsets.append(size, source.offsets, from, to);
   }
 
@@ -181,6 +209,11 @@ public final class BytesColumn extends Column {
   void exportValues(List<ArrowBuf> buffers) {
     buffers.add(offsets.export(size));
     buffers.add(data.prefix(offsets.at(size)));
+  }
+
+  @Override
+  void loadValues(BatchIpc.Body body, int rows) throws IOException {
+    body.readInto(data, offsets.load(body, rows));
   }
 
   @Override

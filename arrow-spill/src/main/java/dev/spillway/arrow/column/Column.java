@@ -132,6 +132,16 @@ public abstract sealed class Column implements AutoCloseable
     return List.of();
   }
 
+  /** Drops the rows from this one on, and whatever was appended to the children for later ones. */
+  public void truncate(int rows) {
+    for (int row = nextNull(rows, size); row < size; row = nextNull(row + 1, size)) {
+      long at = validity.address() + (row >>> 3);
+      MemoryUtil.putByte(at, (byte) (MemoryUtil.getByte(at) | 1 << (row & 7)));
+      nullCount--;
+    }
+    size = rows;
+  }
+
   /** Empties the column and keeps its memory. */
   public void clear() {
     size = 0;
@@ -144,7 +154,7 @@ public abstract sealed class Column implements AutoCloseable
 
   /** Empties the column and frees its memory. It stays usable. */
   @Override
-  public final void close() {
+  public void close() {
     clear();
     validity.close();
     buffers().forEach(OffHeapBuffer::close);
@@ -207,6 +217,8 @@ public abstract sealed class Column implements AutoCloseable
 
   abstract void exportValues(List<ArrowBuf> buffers);
 
+  abstract void loadValues(BatchIpc.Body body, int rows) throws IOException;
+
   abstract Field arrowField(String name);
 
   final void export(List<ArrowFieldNode> nodes, List<ArrowBuf> buffers) {
@@ -222,17 +234,15 @@ public abstract sealed class Column implements AutoCloseable
     }
   }
 
+  /** Checks what it reads, since every later access trusts the sizes and offsets. */
   final void load(BatchIpc.Body body) throws IOException {
+    size = 0;
     body.nextNode();
-    size = body.rows();
+    int rows = body.rows();
     nullCount = body.nulls();
-    validityBytes = body.readInto(validity);
-    for (OffHeapBuffer buffer : buffers()) {
-      body.readInto(buffer);
-    }
-    for (Column child : children()) {
-      child.load(body);
-    }
+    validityBytes = body.readInto(validity, 0);
+    loadValues(body, rows);
+    size = rows;
   }
 
   private void extendValidity(int bytes) {

@@ -1,5 +1,6 @@
 package dev.spillway.arrow.column;
 
+import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 import org.apache.arrow.memory.ArrowBuf;
@@ -237,6 +238,11 @@ public final class FixedColumn extends Column {
   @Override
   void exportValues(List<ArrowBuf> buffers) {
     buffers.add(data.prefix(bytes(0, size)));
+  }
+
+  @Override
+  void loadValues(BatchIpc.Body body, int rows) throws IOException {
+    body.readInto(data, (long) width * rows);
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.spillway.arrow.column;
 
 import dev.spillway.arrow.ColumnarErrors;
+import java.io.IOException;
 import java.util.List;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
@@ -57,6 +58,18 @@ public final class ListColumn extends Column {
   }
 
   @Override
+  public void truncate(int rows) {
+    super.truncate(rows);
+    elements.truncate(offset(rows));
+  }
+
+  @Override
+  public void close() {
+    super.close();
+    elementRows = new int[0];
+  }
+
+  @Override
   void appendPlaceholder() {
     appendEnd(offset(size));
   }
@@ -71,6 +84,7 @@ public final class ListColumn extends Column {
   @Override
   void gatherValues(Column column, int[] rows, int from, int to) {
     ListColumn source = (ListColumn) column;
+    source.elements.checkRange(0, source.offset(source.size));
     long end = offsets.gather(size, source.offsets, rows, from, to);
     if (end > Integer.MAX_VALUE) {
       throw ColumnarErrors.valuesTooLarge(end);
@@ -86,7 +100,7 @@ public final class ListColumn extends Column {
         elementRows[count++] = element;
       }
     }
-    elements.gather(source.elements, elementRows, 0, count);
+    elements.gatherChecked(source.elements, elementRows, 0, count);
   }
 
   @Override
@@ -97,6 +111,13 @@ public final class ListColumn extends Column {
   @Override
   void exportValues(List<ArrowBuf> buffers) {
     buffers.add(offsets.export(size));
+  }
+
+  @Override
+  void loadValues(BatchIpc.Body body, int rows) throws IOException {
+    int end = offsets.load(body, rows);
+    elements.load(body);
+    body.require(elements.size == end, "its lists and their elements disagree");
   }
 
   @Override

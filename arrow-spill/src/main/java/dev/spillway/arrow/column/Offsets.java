@@ -1,5 +1,6 @@
 package dev.spillway.arrow.column;
 
+import java.io.IOException;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.util.MemoryUtil;
@@ -54,6 +55,19 @@ final class Offsets {
       MemoryUtil.putInt(target + 4L * i, (int) end);
     }
     return end;
+  }
+
+  /** Reads the offsets of this many rows, and returns the last. */
+  int load(BatchIpc.Body body, int rows) throws IOException {
+    body.readInto(buffer, 4L * rows + 4);
+    long starts = buffer.address();
+    int signs = 0;
+    for (int row = 0; row < rows; row++) {
+      int end = MemoryUtil.getInt(starts + 4L * row + 4);
+      signs |= end | (end - MemoryUtil.getInt(starts + 4L * row));
+    }
+    body.require(signs >= 0 && MemoryUtil.getInt(starts) == 0, "its offsets are out of order");
+    return at(rows);
   }
 
   ArrowBuf export(int size) {

@@ -2,6 +2,7 @@ package dev.spillway.arrow.column;
 
 import java.math.BigInteger;
 import java.util.List;
+import java.util.Objects;
 import org.apache.arrow.memory.util.MemoryUtil;
 import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.Decimal;
@@ -11,6 +12,8 @@ import org.apache.paimon.data.InternalArray;
 import org.apache.paimon.data.InternalMap;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.data.Timestamp;
+import org.apache.paimon.data.variant.GenericVariant;
+import org.apache.paimon.data.variant.Variant;
 import org.apache.paimon.format.parquet.ParquetSchemaConverter;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DataTypeChecks;
@@ -59,6 +62,10 @@ public final class PaimonValues {
             array(list, row, entry.get(1), ((MapType) type).getValueType()));
       }
       case ROW -> row(column.children(), (RowType) type, row);
+      case VARIANT ->
+          new GenericVariant(
+              ((BytesColumn) column.children().get(0)).bytesAt(row),
+              ((BytesColumn) column.children().get(1)).bytesAt(row));
       default -> timestamp(column, type, row);
     };
   }
@@ -111,6 +118,11 @@ public final class PaimonValues {
         appendRow(column.children(), (RowType) type, (InternalRow) value);
         ((StructColumn) column).appendRows(1);
       }
+      case VARIANT -> {
+        appendBytes(column.children().get(0), ((Variant) value).value());
+        appendBytes(column.children().get(1), ((Variant) value).metadata());
+        ((StructColumn) column).appendRows(1);
+      }
       default -> appendTimestamp(column, type, (Timestamp) value);
     }
   }
@@ -148,6 +160,7 @@ public final class PaimonValues {
 
   private static Timestamp timestamp(Column column, DataType type, int row) {
     if (column instanceof BytesColumn bytes) {
+      Objects.checkFromIndexSize(0, INT96_BYTES, bytes.length(row));
       long nanos = MemoryUtil.getLong(bytes.address(row));
       long days = MemoryUtil.getInt(bytes.address(row) + Long.BYTES) - JULIAN_EPOCH_DAY;
       return Timestamp.fromEpochMillis(

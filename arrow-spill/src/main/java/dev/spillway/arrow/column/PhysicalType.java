@@ -6,8 +6,10 @@ import org.apache.paimon.types.ArrayType;
 import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DataTypeChecks;
+import org.apache.paimon.types.DataTypes;
 import org.apache.paimon.types.MapType;
 import org.apache.paimon.types.RowType;
+import org.apache.paimon.types.VariantType;
 
 /** How a Paimon type is held in a column: as Paimon's Parquet files hold it. */
 public enum PhysicalType {
@@ -26,6 +28,7 @@ public enum PhysicalType {
   INT96,
   ARRAY,
   MAP,
+  /** Also a variant, which is a struct of its value and its metadata. */
   STRUCT;
 
   public static PhysicalType of(DataType type) {
@@ -41,7 +44,7 @@ public enum PhysicalType {
           precision(type) <= 6 ? LONG : INT96;
       case ARRAY -> ARRAY;
       case MAP -> MAP;
-      case ROW -> STRUCT;
+      case ROW, VARIANT -> STRUCT;
       default -> throw new IllegalArgumentException("No columnar form for " + type);
     };
   }
@@ -57,6 +60,8 @@ public enum PhysicalType {
               List.of(
                   new DataField(0, "key", map.getKeyType().copy(false)),
                   new DataField(1, "value", map.getValueType()))));
+    } else if (type instanceof VariantType) {
+      return List.of(DataTypes.BYTES().notNull(), DataTypes.BYTES().notNull());
     }
     return type instanceof RowType row ? row.getFieldTypes() : List.of();
   }

@@ -1,6 +1,8 @@
 package dev.spillway.arrow.column;
 
+import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.types.pojo.ArrowType;
@@ -18,7 +20,7 @@ public final class StructColumn extends Column {
 
   /** Appends structs whose fields the caller appends to the children. */
   public void appendRows(int rows) {
-    size += rows;
+    size += Objects.checkIndex(rows, Integer.MAX_VALUE - size);
   }
 
   @Override
@@ -33,6 +35,12 @@ public final class StructColumn extends Column {
   @Override
   public List<Column> children() {
     return fields;
+  }
+
+  @Override
+  public void truncate(int rows) {
+    super.truncate(rows);
+    fields.forEach(field -> field.truncate(rows));
   }
 
   @Override
@@ -53,7 +61,9 @@ public final class StructColumn extends Column {
   @Override
   void gatherValues(Column source, int[] rows, int from, int to) {
     for (int i = 0; i < fields.size(); i++) {
-      fields.get(i).gather(source.children().get(i), rows, from, to);
+      Column field = source.children().get(i);
+      field.checkRange(0, source.size);
+      fields.get(i).gatherChecked(field, rows, from, to);
     }
   }
 
@@ -64,6 +74,14 @@ public final class StructColumn extends Column {
 
   @Override
   void exportValues(List<ArrowBuf> buffers) {}
+
+  @Override
+  void loadValues(BatchIpc.Body body, int rows) throws IOException {
+    for (Column field : fields) {
+      field.load(body);
+      body.require(field.size == rows, "its structs and their fields disagree");
+    }
+  }
 
   @Override
   Field arrowField(String name) {

@@ -6,7 +6,6 @@ import dev.spillway.arrow.column.BytesColumn;
 import dev.spillway.arrow.column.Column;
 import dev.spillway.arrow.column.PhysicalType;
 import java.util.Arrays;
-import org.apache.arrow.memory.util.MemoryUtil;
 import org.apache.paimon.shade.org.apache.parquet.bytes.BytesInput;
 import org.apache.paimon.shade.org.apache.parquet.column.ColumnDescriptor;
 import org.apache.paimon.shade.org.apache.parquet.column.statistics.Statistics;
@@ -27,24 +26,9 @@ final class BytesValues extends ValueEncoder {
 
   @Override
   long appendPlain(Column leaf, int from, int to) {
-    BytesColumn column = (BytesColumn) leaf;
-    int start = plain.extend(column.bytes(from, to));
-    byte[] target = plain.array();
-    int at = start;
-    int added = 0;
-    for (int row = from; row < to; row++) {
-      if (!column.isNull(row)) {
-        int length = column.length(row);
-        GrowableBytes.setInt(target, at, length);
-        at += lengthBytes;
-        copy(column.address(row), length, target, at);
-        at += length;
-        added++;
-      }
-    }
-    plain.truncate(at);
-    count += added;
-    return (long) at - start;
+    int start = plain.size();
+    count += ((BytesColumn) leaf).copyValues(from, to, lengthBytes > 0, plain);
+    return (long) plain.size() - start;
   }
 
   @Override
@@ -141,17 +125,6 @@ final class BytesValues extends ValueEncoder {
         dictionary.storage(),
         dictionary.offset(id) - lengthBytes,
         dictionary.length(id) + lengthBytes);
-  }
-
-  /** Short values move as whole words, into the room that both sides keep past their end. */
-  private static void copy(long source, int length, byte[] target, int at) {
-    if (length > 64) {
-      MemoryUtil.copyFromMemory(source, target, at, length);
-      return;
-    }
-    for (int done = 0; done < length; done += Long.BYTES) {
-      GrowableBytes.setLong(target, at + done, MemoryUtil.getLong(source + done));
-    }
   }
 
   /**

@@ -18,6 +18,7 @@ import org.apache.paimon.shade.org.apache.parquet.column.statistics.Statistics;
 final class ColumnEncoder {
   // Small enough for the scratch arrays to stay in the cache.
   private static final int SLICE_ROWS = 2048;
+  private static final int SLICE_ENTRIES = 16 * SLICE_ROWS;
 
   @SuppressWarnings("deprecation") // What parquet-java names the levels of a column that has none.
   private static final Encoding NO_LEVELS = Encoding.BIT_PACKED;
@@ -56,7 +57,9 @@ final class ColumnEncoder {
       int first = path.leafPosition(root, start);
       int rows = Math.min(Math.min(to - start, SLICE_ROWS), settings.pageRows() - pageRows);
       long room = settings.pageBytes() - values.rawBytes();
-      while (rows > 1 && leaf.bytes(first, path.leafPosition(root, start + rows)) > room) {
+      while (rows > 1
+          && (leaf.bytes(first, path.leafPosition(root, start + rows)) > room
+              || path.entries(root, start, start + rows) > SLICE_ENTRIES)) {
         rows /= 2;
       }
       workspace.shredder.shred(path, root, start, start + rows, repetitions, definitions);
@@ -64,6 +67,7 @@ final class ColumnEncoder {
       start += rows;
       pageRows += rows;
       if (pageRows == settings.pageRows()
+          || definitions.count() >= settings.pageEntries()
           || values.rawBytes() >= settings.pageBytes() - settings.pageBytes() / 16) {
         flushPage(pages);
       }
@@ -82,7 +86,7 @@ final class ColumnEncoder {
 
   /** The bytes not yet handed to the page writer. */
   long bufferedBytes() {
-    return values.bufferedBytes();
+    return values.bufferedBytes() + repetitions.bufferedBytes() + definitions.bufferedBytes();
   }
 
   long retainedBytes() {

@@ -8,6 +8,8 @@ import org.apache.paimon.shade.org.apache.parquet.compression.CompressionCodecFa
 
 /** What all the encoders of one task share: scratch arrays, and one compression context. */
 public final class EncoderScratch implements AutoCloseable {
+  private static final long KEPT_BYTES = 8 << 20;
+
   private final ParquetSettings settings;
   private final BytesInputCompressor compressor;
   private long[] longs = new long[0];
@@ -15,7 +17,7 @@ public final class EncoderScratch implements AutoCloseable {
 
   final GrowableBytes values = new GrowableBytes();
   final GrowableBytes page = new GrowableBytes();
-  final Shredder shredder = new Shredder();
+  Shredder shredder = new Shredder();
 
   /** The columns whose last full attempt at a dictionary did not pay. */
   final Set<ColumnDescriptor> mostlyDistinct = new HashSet<>();
@@ -27,7 +29,17 @@ public final class EncoderScratch implements AutoCloseable {
 
   /** The heap that the scratch arrays hold. */
   public long retainedBytes() {
-    return 8L * longs.length + 4L * ints.length + values.capacity() + page.capacity();
+    // The compressor holds a page too, before and after.
+    return arrayBytes() + values.capacity() + 3L * page.capacity();
+  }
+
+  /** Lets go of arrays that a row with a huge list made. */
+  void trim() {
+    if (arrayBytes() > KEPT_BYTES) {
+      longs = new long[0];
+      ints = new int[0];
+      shredder = new Shredder();
+    }
   }
 
   ParquetSettings settings() {
@@ -55,5 +67,9 @@ public final class EncoderScratch implements AutoCloseable {
   @Override
   public void close() {
     compressor.release();
+  }
+
+  private long arrayBytes() {
+    return 8L * longs.length + 4L * ints.length + shredder.retainedBytes();
   }
 }

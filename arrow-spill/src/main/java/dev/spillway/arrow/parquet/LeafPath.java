@@ -54,6 +54,23 @@ record LeafPath(List<Step> steps, PhysicalType form) {
     return column;
   }
 
+  /** At least as many as the level entries of these rows: one for each row and each element. */
+  long entries(Column root, int from, int to) {
+    Column column = root;
+    int first = from;
+    int end = to;
+    long entries = (long) to - from;
+    for (int i = 1; i < steps.size(); i++) {
+      if (column instanceof ListColumn list) {
+        first = list.offset(first);
+        end = list.offset(end);
+        entries += end - first;
+      }
+      column = column.children().get(steps.get(i).child());
+    }
+    return entries;
+  }
+
   /** Where the leaf values of this row start. */
   int leafPosition(Column root, int row) {
     Column column = root;

@@ -14,6 +14,8 @@ import org.apache.paimon.shade.org.apache.parquet.hadoop.metadata.CompressionCod
  * Compresses pages with one zstd context. parquet-java's zstd codec makes a new one for each page.
  */
 final class PageCompressor implements BytesInputCompressor {
+  private static final int FIRST_BUFFER_BYTES = 64 << 10;
+
   private final ZstdCompressCtx context;
   private final GrowableBytes input = new GrowableBytes();
   private final GrowableBytes output = new GrowableBytes();
@@ -25,7 +27,7 @@ final class PageCompressor implements BytesInputCompressor {
   static BytesInputCompressor of(ParquetSettings settings) {
     return settings.codec() == CompressionCodecName.ZSTD
         ? new PageCompressor(settings.zstdLevel())
-        : new CodecFactory(new Configuration(false), settings.pageBytes())
+        : new CodecFactory(new Configuration(false), FIRST_BUFFER_BYTES)
             .getCompressor(settings.codec());
   }
 

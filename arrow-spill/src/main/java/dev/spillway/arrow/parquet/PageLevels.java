@@ -22,6 +22,10 @@ final class PageLevels {
     return count;
   }
 
+  int bufferedBytes() {
+    return levels.size();
+  }
+
   int retainedBytes() {
     return levels.capacity();
   }

@@ -17,6 +17,8 @@ public final class ParquetFile {
       Map.of("spillway.version", SpillwayVersion.current());
   private static final int INDEX_BOUND_BYTES =
       ParquetProperties.DEFAULT_COLUMN_INDEX_TRUNCATE_LENGTH;
+  // An estimate of what parquet-java keeps of a column chunk until the footer is written.
+  private static final int CHUNK_METADATA_BYTES = 1024;
 
   private final ParquetEncoder encoder;
   private final BufferedOutput out;
@@ -25,6 +27,8 @@ public final class ParquetFile {
   private @Nullable ColumnChunkPageWriteStore rowGroup;
   private long rowGroupRows;
   private long bufferedBytes;
+  private long pageBytes;
+  private long chunkCount;
 
   ParquetFile(ParquetEncoder encoder, BufferedOutput out) throws IOException {
     this.encoder = encoder;
@@ -48,14 +52,17 @@ public final class ParquetFile {
       startRowGroup();
     }
     long bytes = 0;
+    pageBytes = 0;
     for (int i = 0; i < pages.length; i++) {
       ColumnEncoder column = encoder.columns.get(i);
       column.write(batch, from, to, pages[i]);
-      bytes += column.bufferedBytes() + pages[i].getMemSize();
+      bytes += column.bufferedBytes();
+      pageBytes += pages[i].getMemSize();
     }
-    bufferedBytes = bytes;
+    encoder.workspace.trim();
+    bufferedBytes = bytes + pageBytes;
     rowGroupRows += to - from;
-    if (bytes >= encoder.workspace.settings().rowGroupBytes()) {
+    if (bufferedBytes >= encoder.workspace.settings().rowGroupBytes()) {
       flushRowGroup();
     }
   }
@@ -67,7 +74,7 @@ public final class ParquetFile {
 
   /** All the heap that the file and its encoder hold. */
   public long retainedBytes() {
-    return bufferedBytes + encoder.retainedBytes();
+    return pageBytes + encoder.retainedBytes() + chunkCount * CHUNK_METADATA_BYTES;
   }
 
   /** Writes the row group out, and frees the encoder's buffers too. The file stays open. */
@@ -96,6 +103,7 @@ public final class ParquetFile {
     }
     rowGroupRows = 0;
     bufferedBytes = 0;
+    pageBytes = 0;
   }
 
   /** Writes the indexes and the footer. The caller closes the stream. */
@@ -119,5 +127,6 @@ public final class ParquetFile {
       pages[i] = chunks.getPageWriter(column.descriptor());
     }
     rowGroup = chunks;
+    chunkCount += pages.length;
   }
 }

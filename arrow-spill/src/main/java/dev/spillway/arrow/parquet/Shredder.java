@@ -56,6 +56,10 @@ final class Shredder {
     }
   }
 
+  long retainedBytes() {
+    return 6L * entries.positions.length + 6L * expanded.positions.length;
+  }
+
   private void shredFlat(
       LeafPath.Step step, Column column, int from, int to, PageLevels definitions) {
     if (!column.hasNulls()) {

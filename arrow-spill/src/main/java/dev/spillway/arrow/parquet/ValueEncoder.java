@@ -109,6 +109,9 @@ abstract sealed class ValueEncoder permits NumberValues, BytesValues {
       writePlain(out);
     }
     plain.clear();
+    if (ids.length > 4L * workspace.settings().pageEntries()) {
+      ids = new int[0];
+    }
     count = 0;
     rawBytes = 0;
     return usingDictionary ? DICTIONARY : Encoding.PLAIN;

@@ -2,7 +2,6 @@ package dev.spillway.arrow.spill;
 
 import com.github.luben.zstd.ZstdCompressCtx;
 import com.github.luben.zstd.ZstdDecompressCtx;
-import dev.spillway.arrow.ColumnarErrors;
 import java.util.Locale;
 import java.util.Objects;
 import net.jpountz.lz4.LZ4Compressor;
@@ -13,6 +12,7 @@ import org.apache.paimon.compression.BlockCompressionType;
 import org.apache.paimon.compression.BlockCompressor;
 import org.apache.paimon.compression.BlockDecompressor;
 import org.apache.paimon.compression.CompressOptions;
+import org.slf4j.LoggerFactory;
 
 /** Compresses one block at a time. Both methods return the length that they wrote. */
 sealed interface BlockCodec extends AutoCloseable {
@@ -26,8 +26,7 @@ sealed interface BlockCodec extends AutoCloseable {
 
   static BlockCodec of(CompressOptions options) {
     return switch (options.compress().trim().toLowerCase(Locale.ROOT)) {
-      case "zstd" ->
-          new Zstd(new ZstdCompressCtx().setLevel(options.zstdLevel()), new ZstdDecompressCtx());
+      case "zstd" -> new Zstd(options.zstdLevel());
       case "lz4" ->
           new Lz4(
               LZ4Factory.fastestInstance().fastCompressor(),
@@ -38,12 +37,23 @@ sealed interface BlockCodec extends AutoCloseable {
         yield new Lzo(lzo.getCompressor(), lzo.getDecompressor());
       }
       case "none" -> new None();
-      default -> throw ColumnarErrors.unknownSpillCompression(options.compress());
+      default -> {
+        // Paimon's own writer takes any name until it spills, and we may spill where it does not.
+        LoggerFactory.getLogger(BlockCodec.class)
+            .warn(
+                "spill-compression is '{}', which is none of zstd, lz4, lzo and none. Spills use zstd.",
+                options.compress());
+        yield new Zstd(options.zstdLevel());
+      }
     };
   }
 
   /** zstd-jni, with its contexts reused. */
   record Zstd(ZstdCompressCtx compressor, ZstdDecompressCtx decompressor) implements BlockCodec {
+    Zstd(int level) {
+      this(new ZstdCompressCtx().setLevel(level), new ZstdDecompressCtx());
+    }
+
     @Override
     public int compress(byte[] block, int length, byte[] target, int at) {
       return compressor.compressByteArray(target, at, target.length - at, block, 0, length);

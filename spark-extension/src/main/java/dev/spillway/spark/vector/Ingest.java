@@ -13,15 +13,13 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
  */
 public final class Ingest {
   private static final int FIRST_SLICE_ROWS = 16;
-  private static final int MAX_SLICE_ROWS = 4096;
 
   private final BatchInput sink;
   private final Batch batch;
   private final ValueLoader[] values;
   private final VectorLoader[] vectors;
   private final RowStage stage;
-  // Stopping short of the limit keeps a column from doubling its buffer for a few last rows.
-  private final long fullBytes;
+  private final SliceScratch slice = new SliceScratch();
   private int sliceRows = FIRST_SLICE_ROWS;
 
   public Ingest(RowType type, BatchInput sink) {
@@ -31,10 +29,9 @@ public final class Ingest {
     this.vectors = new VectorLoader[values.length];
     for (int i = 0; i < values.length; i++) {
       values[i] = new ValueLoader(type.getTypeAt(i), batch.column(i));
-      vectors[i] = new VectorLoader(type.getTypeAt(i), batch.column(i));
+      vectors[i] = new VectorLoader(type.getTypeAt(i), batch.column(i), slice);
     }
-    this.stage = new RowStage(values, sink.batchBytes() / 8);
-    this.fullBytes = sink.batchBytes() * 7 / 8;
+    this.stage = new RowStage(values, slice, sink.sliceBytes(), sink.sliceRows());
   }
 
   public void add(InternalRow row) throws IOException {
@@ -50,27 +47,30 @@ public final class Ingest {
       stage.drain();
       addUnstaged(row);
     }
-    flushIfFull(batch.bytes());
+    sink.flushIfFull();
   }
 
-  /** Takes a slice of a batch, sized by the rows seen so far, and returns where it ends. */
+  /**
+   * Takes a slice of a batch, and returns where it ends. The rows seen so far suggest its length. A
+   * dictionary or a constant can stand for far more bytes than those, so a slice that outgrows its
+   * room is taken back and cut shorter.
+   */
   public int add(ColumnarBatch source, int from) throws IOException {
     stage.drain();
-    int to = Math.min(source.numRows(), from + sliceRows);
-    long before = batch.bytes();
-    for (int i = 0; i < vectors.length; i++) {
-      vectors[i].load(source.column(i), from, to);
+    int first = batch.rows();
+    int rows = Math.min(source.numRows() - from, sliceRows);
+    while (!load(source, from, rows)) {
+      for (int i = 0; i < vectors.length; i++) {
+        batch.column(i).truncate(first);
+      }
+      rows = Math.max(1, rows / 4);
+      sliceRows = rows;
     }
-    long bytes = batch.bytes();
-    long rowBytes = (bytes - before) / (to - from) + 1;
-    sliceRows =
-        (int)
-            Math.max(
-                1,
-                Math.min(
-                    Math.min(MAX_SLICE_ROWS, 4L * sliceRows), sink.batchBytes() / 8 / rowBytes));
-    flushIfFull(bytes);
-    return to;
+    long fitting = sink.sliceBytes() * 7 / 8 / (slice.bytes() / rows + 1);
+    long most = Math.min(Math.min(SliceScratch.ROWS, sink.sliceRows()), 4L * sliceRows);
+    sliceRows = (int) Math.max(1, Math.min(fitting, most));
+    sink.flushIfFull();
+    return from + rows;
   }
 
   /** Leaves all input in the sink's batch. */
@@ -78,15 +78,17 @@ public final class Ingest {
     stage.drain();
   }
 
+  private boolean load(ColumnarBatch source, int from, int rows) {
+    slice.start(rows == 1 ? Long.MAX_VALUE : sink.sliceBytes());
+    for (int i = 0; i < vectors.length && slice.fits(); i++) {
+      vectors[i].load(source.column(i), from, from + rows);
+    }
+    return slice.fits();
+  }
+
   private void addUnstaged(InternalRow row) {
     for (int i = 0; i < values.length; i++) {
       values[i].load(row, i);
-    }
-  }
-
-  private void flushIfFull(long bytes) throws IOException {
-    if (bytes >= fullBytes) {
-      sink.flush();
     }
   }
 }

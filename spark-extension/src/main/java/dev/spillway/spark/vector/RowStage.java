@@ -3,7 +3,8 @@ package dev.spillway.spark.vector;
 import dev.spillway.arrow.bytes.GrowableBytes;
 import dev.spillway.arrow.column.BytesColumn;
 import dev.spillway.arrow.column.FixedColumn;
-import org.apache.arrow.memory.util.MemoryUtil;
+import java.util.Arrays;
+import java.util.Objects;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.unsafe.Platform;
 
@@ -16,20 +17,29 @@ final class RowStage {
   private static final int BLOCK_BYTES_PER_COLUMN = 512;
 
   private final ValueLoader[] loaders;
+  private final SliceScratch scratch;
   private final int blockBytes;
   private final int firstField;
   private final UnsafeRow view;
   private byte[] block = new byte[0];
 
   /** Where each row starts in the block, and after the last one, where it ends. */
-  private int[] starts = new int[1];
+  private final int[] starts;
 
   private int rows;
 
-  RowStage(ValueLoader[] loaders, long maxBytes) {
+  RowStage(ValueLoader[] loaders, SliceScratch scratch, long maxBytes, int maxRows) {
+    // A null takes one word of a row, however much it takes in the columns.
+    long growth =
+        Arrays.stream(loaders).mapToLong(ValueLoader::largestNullBytes).max().orElse(0) / Long.BYTES;
     this.loaders = loaders;
+    this.scratch = scratch;
     this.blockBytes =
-        (int) Math.min(maxBytes, Math.max(BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN * loaders.length));
+        (int)
+            Math.min(
+                maxBytes / Math.max(1, growth),
+                Math.max(BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN * loaders.length));
+    this.starts = new int[Math.min(maxRows, SliceScratch.ROWS) + 1];
     this.firstField = UnsafeRow.calculateBitSetWidthInBytes(loaders.length);
     this.view = new UnsafeRow(loaders.length);
   }
@@ -38,20 +48,15 @@ final class RowStage {
   boolean offer(UnsafeRow row) {
     int start = starts[rows];
     int length = row.getSizeInBytes();
-    if (length > blockBytes - start) {
+    if (length > blockBytes - start || rows == starts.length - 1) {
       return false;
     }
     if (block.length == 0) {
       // The room past the end lets a string's last word be read whole.
       block = new byte[blockBytes + Long.BYTES];
-      starts = new int[blockBytes / Long.BYTES + 1];
     }
-    Platform.copyMemory(
-        row.getBaseObject(),
-        row.getBaseOffset(),
-        block,
-        Platform.BYTE_ARRAY_OFFSET + start,
-        length);
+    Objects.checkFromIndexSize(start, length, blockBytes);
+    row.writeToMemory(block, Platform.BYTE_ARRAY_OFFSET + start);
     starts[++rows] = start + length;
     return true;
   }
@@ -73,36 +78,25 @@ final class RowStage {
   }
 
   private void drainNumbers(int field, FixedColumn column) {
-    int first = column.size();
     int slot = firstField + field * Long.BYTES;
-    long target = column.appendRows(rows);
     // Each number lies in the low bytes of its slot.
-    if (column.width() == Long.BYTES) {
-      for (int row = 0; row < rows; row++) {
-        MemoryUtil.putLong(target + 8L * row, GrowableBytes.longAt(block, starts[row] + slot));
-      }
-    } else {
-      for (int row = 0; row < rows; row++) {
-        MemoryUtil.putInt(target + 4L * row, GrowableBytes.intAt(block, starts[row] + slot));
-      }
-    }
     for (int row = 0; row < rows; row++) {
-      if (isNull(row, field)) {
-        column.markNull(first + row);
-      }
+      scratch.numbers[row] = GrowableBytes.longAt(block, starts[row] + slot);
+      scratch.nulls[row] = isNull(row, field);
     }
+    column.append(scratch.numbers, 0, rows);
+    column.markNulls(scratch.nulls, 0, rows);
   }
 
   private void drainBytes(int field, BytesColumn column) {
     int slot = firstField + field * Long.BYTES;
     for (int row = 0; row < rows; row++) {
-      if (isNull(row, field)) {
-        column.appendNull();
-      } else {
-        long offsetAndSize = GrowableBytes.longAt(block, starts[row] + slot);
-        column.appendBytes(block, starts[row] + (int) (offsetAndSize >> 32), (int) offsetAndSize);
-      }
+      long offsetAndSize = GrowableBytes.longAt(block, starts[row] + slot);
+      scratch.starts[row] = starts[row] + (int) (offsetAndSize >> 32);
+      scratch.lengths[row] = (int) offsetAndSize;
+      scratch.nulls[row] = isNull(row, field);
     }
+    column.append(block, scratch.starts, scratch.lengths, scratch.nulls, 0, rows);
   }
 
   private void drainValues(int field, ValueLoader loader) {

@@ -21,7 +21,8 @@ enum SparkValueKind {
   BINARY,
   ARRAY,
   MAP,
-  STRUCT;
+  STRUCT,
+  VARIANT;
 
   static SparkValueKind of(DataType type) {
     return switch (type.getTypeRoot()) {
@@ -43,6 +44,7 @@ enum SparkValueKind {
       case ARRAY -> ARRAY;
       case MAP -> MAP;
       case ROW -> STRUCT;
+      case VARIANT -> VARIANT;
       default -> throw new IllegalArgumentException("No columnar form for " + type);
     };
   }

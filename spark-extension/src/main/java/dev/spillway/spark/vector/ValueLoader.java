@@ -12,6 +12,7 @@ import java.math.RoundingMode;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.paimon.data.Timestamp;
+import org.apache.paimon.data.variant.GenericVariant;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DataTypeChecks;
 import org.apache.paimon.types.DataTypeRoot;
@@ -22,6 +23,7 @@ import org.apache.spark.sql.catalyst.util.MapData;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.unsafe.Platform;
 import org.apache.spark.unsafe.types.UTF8String;
+import org.apache.spark.unsafe.types.VariantVal;
 
 /** Appends one value at a time to a column, from any of Spark's rows or arrays. */
 final class ValueLoader {
@@ -32,6 +34,7 @@ final class ValueLoader {
   private final int precision;
   private final int scale;
   private final int wideLength;
+  private final long nullBytes;
 
   ValueLoader(DataType type, Column column) {
     this.type = type;
@@ -44,6 +47,23 @@ final class ValueLoader {
     this.precision = decimal ? PhysicalType.precision(type) : 0;
     this.scale = decimal ? DataTypeChecks.getScale(type) : 0;
     this.wideLength = decimal ? PaimonValues.wideDecimalLength(type) : 0;
+    if (column instanceof StructColumn) {
+      this.nullBytes = Arrays.stream(children).mapToLong(ValueLoader::nullBytes).sum();
+    } else {
+      this.nullBytes = column instanceof FixedColumn fixed ? fixed.width() : Integer.BYTES;
+    }
+  }
+
+  /** What a null takes in the column: a null struct has a null in each field. */
+  long nullBytes() {
+    return nullBytes;
+  }
+
+  /** The most that a null takes, here or at any depth below. */
+  long largestNullBytes() {
+    return Arrays.stream(children)
+        .mapToLong(ValueLoader::largestNullBytes)
+        .reduce(nullBytes, Math::max);
   }
 
   SparkValueKind source() {
@@ -81,6 +101,12 @@ final class ValueLoader {
       }
       case MAP -> loadMap(values.getMap(index));
       case STRUCT -> loadStruct(values.getStruct(index, children.length));
+      case VARIANT -> {
+        // Paimon's own class refuses a malformed variant, as it does in stock's writer.
+        VariantVal variant = values.getVariant(index);
+        PaimonValues.append(
+            column, type, new GenericVariant(variant.getValue(), variant.getMetadata()));
+      }
     }
   }
 
@@ -89,7 +115,7 @@ final class ValueLoader {
       column.appendBytes(
           bytes, (int) (text.getBaseOffset() - Platform.BYTE_ARRAY_OFFSET), text.numBytes());
     } else {
-      text.writeToMemory(null, column.appendValue(text.numBytes()));
+      column.appendBytes(text.getBytes(), 0, text.numBytes());
     }
   }
 

@@ -8,7 +8,6 @@ import dev.spillway.arrow.column.PhysicalType;
 import dev.spillway.arrow.column.StructColumn;
 import java.util.Arrays;
 import java.util.List;
-import org.apache.arrow.memory.util.MemoryUtil;
 import org.apache.paimon.types.DataType;
 import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
 import org.apache.spark.sql.execution.vectorized.WritableColumnVector;
@@ -17,7 +16,8 @@ import org.apache.spark.sql.vectorized.ColumnarArray;
 
 /**
  * Appends ranges of one of Spark's vectors to a column. The vectors of Spark's own scans and cache
- * get one loop for each type; any other vector is read a value at a time.
+ * get one loop for each type; any other vector is read a value at a time. Once the slice has no
+ * more room, the column is left unfinished, for the caller to truncate.
  */
 final class VectorLoader {
   // A power of two. Ids that collide only miss.
@@ -25,81 +25,78 @@ final class VectorLoader {
 
   private final SparkValueKind source;
   private final Column column;
+  private final SliceScratch slice;
   private final ValueLoader values;
   private final VectorLoader[] children;
 
-  VectorLoader(DataType type, Column column) {
+  VectorLoader(DataType type, Column column, SliceScratch slice) {
     this.source = SparkValueKind.of(type);
     this.column = column;
+    this.slice = slice;
     this.values = new ValueLoader(type, column);
     List<DataType> childTypes = PhysicalType.childTypes(type);
     this.children = new VectorLoader[childTypes.size()];
-    Arrays.setAll(children, i -> new VectorLoader(childTypes.get(i), column.children().get(i)));
+    Arrays.setAll(
+        children, i -> new VectorLoader(childTypes.get(i), column.children().get(i), slice));
   }
 
   void load(ColumnVector vector, int from, int to) {
-    if (from == to) {
-      return;
+    for (int start = from; start < to && slice.fits(); start += SliceScratch.ROWS) {
+      int end = start + Math.min(to - start, SliceScratch.ROWS);
+      // The vector of a column that the file lacks has no room behind its nulls.
+      if (vector instanceof WritableColumnVector writable && !writable.isAllNull()) {
+        loadWritable(writable, start, end);
+      } else {
+        loadValues(vector, start, end);
+      }
     }
-    if (!(vector instanceof WritableColumnVector writable)) {
-      loadValues(vector, from, to);
-      return;
-    }
+  }
+
+  private void loadWritable(WritableColumnVector vector, int from, int to) {
     switch (source) {
-      case INT, LONG, FLOAT, DOUBLE, SMALL_DECIMAL -> loadNumbers(writable, from, to);
-      case STRING, BINARY -> loadBytes(writable, from, to);
-      case ARRAY, MAP -> loadLists(writable, from, to);
-      case STRUCT -> loadStructs(writable, from, to);
-      default -> loadValues(vector, from, to);
+      case BOOLEAN, BYTE, SHORT, INT, LONG, FLOAT, DOUBLE, SMALL_DECIMAL ->
+          loadNumbers(vector, from, to);
+      case STRING, BINARY -> loadBytes(vector, from, to);
+      case ARRAY, MAP -> loadLists(vector, from, to);
+      case STRUCT -> loadStructs(vector, from, to);
+      case WIDE_DECIMAL, TIMESTAMP, VARIANT -> loadValues(vector, from, to);
     }
   }
 
   private void loadValues(ColumnVector vector, int from, int to) {
     ColumnarArray range = new ColumnarArray(vector, from, to - from);
-    for (int i = 0; i < to - from; i++) {
+    for (int i = 0; i < to - from && slice.fits(); i++) {
       values.load(range, i);
+      slice.take(column.bytes(column.size() - 1, column.size()));
     }
   }
 
   private void loadNumbers(WritableColumnVector vector, int from, int to) {
     FixedColumn fixed = (FixedColumn) column;
-    int first = fixed.size() - from;
-    long target = fixed.appendRows(to - from) - (long) fixed.width() * from;
-    // A null's dictionary id is garbage, so values are read in the stretches between nulls.
-    int start = from;
-    if (vector.hasNull()) {
-      for (int row = from; row < to; row++) {
-        if (vector.isNullAt(row)) {
-          copyNumbers(vector, start, row, target);
-          fixed.markNull(first + row);
-          start = row + 1;
-          if (fixed.width() == Long.BYTES) {
-            MemoryUtil.putLong(target + 8L * row, 0);
-          } else {
-            MemoryUtil.putInt(target + 4L * row, 0);
-          }
+    int count = to - from;
+    if (!slice.take((long) fixed.width() * count)) {
+      return;
+    }
+    // Spark's bulk getters skip the dictionary id of a null, which is garbage.
+    switch (source) {
+      case BOOLEAN -> fixed.append(vector.getBooleans(from, count), 0, count);
+      case BYTE -> fixed.append(vector.getBytes(from, count), 0, count);
+      case SHORT -> fixed.append(vector.getShorts(from, count), 0, count);
+      case FLOAT -> fixed.append(vector.getFloats(from, count), 0, count);
+      case DOUBLE -> fixed.append(vector.getDoubles(from, count), 0, count);
+      default -> {
+        if (fixed.width() == Long.BYTES) {
+          fixed.append(vector.getLongs(from, count), 0, count);
+        } else {
+          fixed.append(vector.getInts(from, count), 0, count);
         }
       }
     }
-    copyNumbers(vector, start, to, target);
-  }
-
-  private void copyNumbers(WritableColumnVector vector, int from, int to, long target) {
-    if (source == SparkValueKind.DOUBLE) {
+    if (vector.hasNull()) {
       for (int row = from; row < to; row++) {
-        MemoryUtil.putLong(target + 8L * row, Double.doubleToRawLongBits(vector.getDouble(row)));
-      }
-    } else if (source == SparkValueKind.FLOAT) {
-      for (int row = from; row < to; row++) {
-        MemoryUtil.putInt(target + 4L * row, Float.floatToRawIntBits(vector.getFloat(row)));
-      }
-    } else if (((FixedColumn) column).width() == Long.BYTES) {
-      for (int row = from; row < to; row++) {
-        MemoryUtil.putLong(target + 8L * row, vector.getLong(row));
-      }
-    } else {
-      for (int row = from; row < to; row++) {
-        MemoryUtil.putInt(target + 4L * row, vector.getInt(row));
+        if (vector.isNullAt(row)) {
+          fixed.markNull(fixed.size() - to + row);
+        }
       }
     }
   }
@@ -108,17 +105,23 @@ final class VectorLoader {
     if (vector.hasDictionary() && to - from >= RECENT_IDS / 8) {
       loadDictionaryBytes(vector, from, to);
     } else if (!vector.hasDictionary() && vector.arrayData() instanceof OnHeapColumnVector data) {
-      BytesColumn bytes = (BytesColumn) column;
-      byte[] all = data.getByteBuffer(0, 0).array();
-      for (int row = from; row < to; row++) {
-        if (vector.isNullAt(row)) {
-          bytes.appendNull();
-        } else {
-          bytes.appendBytes(all, vector.getArrayOffset(row), vector.getArrayLength(row));
-        }
-      }
+      loadHeapBytes(vector, data.getByteBuffer(0, 0).array(), from, to);
     } else {
       loadValues(vector, from, to);
+    }
+  }
+
+  private void loadHeapBytes(WritableColumnVector vector, byte[] all, int from, int to) {
+    long bytes = 0;
+    for (int i = 0; i < to - from; i++) {
+      boolean isNull = vector.isNullAt(from + i);
+      slice.nulls[i] = isNull;
+      slice.starts[i] = isNull ? 0 : vector.getArrayOffset(from + i);
+      slice.lengths[i] = isNull ? 0 : vector.getArrayLength(from + i);
+      bytes += (long) Integer.BYTES + slice.lengths[i];
+    }
+    if (slice.take(bytes)) {
+      ((BytesColumn) column).append(all, slice.starts, slice.lengths, slice.nulls, 0, to - from);
     }
   }
 
@@ -131,8 +134,10 @@ final class VectorLoader {
     WritableColumnVector ids = vector.getDictionaryIds();
     int first = bytes.size() - from;
     // For each id, the last row that had it, plus one.
-    int[] recent = new int[RECENT_IDS];
-    for (int row = from; row < to; row++) {
+    int[] recent = slice.starts;
+    Arrays.fill(recent, 0, RECENT_IDS, 0);
+    slice.take((long) Integer.BYTES * (to - from));
+    for (int row = from; row < to && slice.fits(); row++) {
       if (vector.isNullAt(row)) {
         bytes.appendNull();
         continue;
@@ -146,6 +151,7 @@ final class VectorLoader {
         bytes.appendBytes(value, 0, value.length);
         recent[id & (RECENT_IDS - 1)] = row + 1;
       }
+      slice.take(bytes.length(first + row));
     }
   }
 
@@ -155,7 +161,8 @@ final class VectorLoader {
     int end = list.elements().size();
     int stretchFrom = 0;
     int stretchTo = 0;
-    for (int row = from; row < to; row++) {
+    slice.take((long) Integer.BYTES * (to - from));
+    for (int row = from; row < to && slice.fits(); row++) {
       if (vector.isNullAt(row)) {
         list.appendNull();
         continue;
@@ -186,6 +193,9 @@ final class VectorLoader {
     for (int row = from; vector.hasNull() && row < to; row++) {
       if (vector.isNullAt(row)) {
         loadFields(vector, start, row);
+        if (!slice.take(values.nullBytes())) {
+          return;
+        }
         column.appendNull();
         start = row + 1;
       }
