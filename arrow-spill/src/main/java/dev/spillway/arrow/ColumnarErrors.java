@@ -22,8 +22,7 @@ public final class ColumnarErrors {
             .formatted(field));
   }
 
-  public static SpillwayException badRowKind(
-      String table, String column, @Nullable String value) {
+  public static SpillwayException badRowKind(String table, String column, @Nullable String value) {
     return new SpillwayException(
         "Cannot write to table %s: its rowkind.field, %s, holds %s. Give each row one of +I, -U, +U or -D."
             .formatted(table, column, value == null ? "null" : "'" + value + "'"));

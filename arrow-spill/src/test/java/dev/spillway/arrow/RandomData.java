@@ -137,7 +137,9 @@ public final class RandomData {
                   .toArray());
       case VARIANT ->
           GenericVariant.fromJson(
-              pick(List.of("null", "[1.5, {}]", "\"é\"", "{\"k%d\": %d}".formatted(below(9), number))));
+              pick(
+                  List.of(
+                      "null", "[1.5, {}]", "\"é\"", "{\"k%d\": %d}".formatted(below(9), number))));
       case MAP -> map((MapType) type);
       case ROW -> GenericRow.of(PhysicalType.childTypes(type).stream().map(this::value).toArray());
       default -> {

@@ -33,12 +33,14 @@ public record ParquetSettings(
    */
   public static ParquetSettings of(CoreOptions table, String compression) {
     Configuration options = new Configuration(false);
-    table.toMap().forEach(
-        (key, value) -> {
-          if (key.startsWith("parquet.")) {
-            options.set(key, value);
-          }
-        });
+    table
+        .toMap()
+        .forEach(
+            (key, value) -> {
+              if (key.startsWith("parquet.")) {
+                options.set(key, value);
+              }
+            });
     String codecName = options.get("parquet.compression", compression);
     CompressionCodecName codec =
         codecName.equalsIgnoreCase("none")
@@ -59,7 +61,8 @@ public record ParquetSettings(
                 ParquetWriter.DEFAULT_BLOCK_SIZE,
                 Long.MIN_VALUE,
                 Long.MAX_VALUE),
-        pageBytes(options, "parquet.page.size", ParquetProperties.DEFAULT_PAGE_SIZE, MIN_PAGE_BYTES),
+        pageBytes(
+            options, "parquet.page.size", ParquetProperties.DEFAULT_PAGE_SIZE, MIN_PAGE_BYTES),
         intOf(
             options,
             "parquet.page.row.count.limit",
@@ -68,7 +71,8 @@ public record ParquetSettings(
         pageBytes(
             options,
             "parquet.dictionary.page.size",
-            ParquetProperties.DEFAULT_DICTIONARY_PAGE_SIZE, 1),
+            ParquetProperties.DEFAULT_DICTIONARY_PAGE_SIZE,
+            1),
         options);
   }
 

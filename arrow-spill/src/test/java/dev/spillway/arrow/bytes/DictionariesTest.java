@@ -67,7 +67,8 @@ class DictionariesTest {
       Map<ByteBuffer, Integer> stored = new HashMap<>();
       for (int id = 0; id < dictionary.size(); id++) {
         stored.put(
-            ByteBuffer.wrap(dictionary.storage(), dictionary.offset(id), dictionary.length(id)), id);
+            ByteBuffer.wrap(dictionary.storage(), dictionary.offset(id), dictionary.length(id)),
+            id);
       }
       assertThat(stored).isEqualTo(expected);
       dictionary.clear();

@@ -75,7 +75,9 @@ class ColumnsTest {
             () -> target.appendRepeated(numbers, 2, 1),
             () -> target.gather(numbers, new int[] {0, 2}, 0, 2),
             () -> target.gather(numbers, new int[] {Integer.MIN_VALUE}, 0, 1),
-            () -> new Batch(List.of(target)).gather(new Batch(List.of(numbers)), new int[] {-1}, 0, 1),
+            () ->
+                new Batch(List.of(target))
+                    .gather(new Batch(List.of(numbers)), new int[] {-1}, 0, 1),
             () -> column(DataTypes.ARRAY(DataTypes.INT())).gather(hollow, first, 0, 1),
             () -> column(DataTypes.ROW(DataTypes.INT())).gather(bare, first, 0, 1),
             () -> numbers.append(new int[2], 1, 3),
@@ -107,7 +109,8 @@ class ColumnsTest {
       for (int from = 0; from < values.length; from++) {
         int to = from + random.below(values.length - from + 1);
         assertThat(column.nextNull(from, to))
-            .isEqualTo(IntStream.range(from, to).filter(i -> values[i] == null).findFirst().orElse(to));
+            .isEqualTo(
+                IntStream.range(from, to).filter(i -> values[i] == null).findFirst().orElse(to));
       }
     }
   }
@@ -129,7 +132,8 @@ class ColumnsTest {
 
   @Test
   void aRangeIsCutByItsOwnBytesNotByTheAverage() {
-    Object[] values = IntStream.range(0, 1000).mapToObj(i -> new byte[i < 990 ? 0 : 9996]).toArray();
+    Object[] values =
+        IntStream.range(0, 1000).mapToObj(i -> new byte[i < 990 ? 0 : 9996]).toArray();
     Batch batch = new Batch(List.of(column(DataTypes.BYTES(), values)));
 
     assertThat(batch.endWithin(990, 1000, 35_000)).isEqualTo(993);

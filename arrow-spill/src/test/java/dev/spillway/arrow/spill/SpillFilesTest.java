@@ -37,7 +37,7 @@ class SpillFilesTest {
   @TempDir Path dir;
 
   @ParameterizedTest
-  @ValueSource(strings = {"zstd", " LZ4 ", "lzo", "none"})
+  @ValueSource(strings = {"zstd", " LZ4 ", "lzo", "none", "snappy", ""})
   void bytesComeBackWhetherOrNotTheyCompress(String codec) throws IOException {
     try (SpillFiles files = files(codec)) {
       for (int length : new int[] {0, 1, 65_535, 65_536, 65_537, 300_000}) {

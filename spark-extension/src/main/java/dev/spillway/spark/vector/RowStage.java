@@ -31,7 +31,8 @@ final class RowStage {
   RowStage(ValueLoader[] loaders, SliceScratch scratch, long maxBytes, int maxRows) {
     // A null takes one word of a row, however much it takes in the columns.
     long growth =
-        Arrays.stream(loaders).mapToLong(ValueLoader::largestNullBytes).max().orElse(0) / Long.BYTES;
+        Arrays.stream(loaders).mapToLong(ValueLoader::largestNullBytes).max().orElse(0)
+            / Long.BYTES;
     this.loaders = loaders;
     this.scratch = scratch;
     this.blockBytes =

@@ -108,7 +108,8 @@ class IngestTest {
   @Test
   void aLargeConstantAfterSmallOnesIsTakenInSmallSlices() throws IOException {
     try (Sink sink = new Sink(RowType.of(DataTypes.BYTES()), BATCH_BYTES);
-        ConstantColumnVector vector = new ConstantColumnVector(0, sink.schema.apply(0).dataType())) {
+        ConstantColumnVector vector =
+            new ConstantColumnVector(0, sink.schema.apply(0).dataType())) {
       vector.setBinary(new byte[0]);
       sink.feed(4096, vector);
       vector.setBinary(new byte[20_000]);
@@ -122,7 +123,8 @@ class IngestTest {
   @Test
   void nullsOfAWideStructCountForWhatTheyTakeInColumns() throws IOException {
     RowType type =
-        RowType.of(RowType.of(Collections.nCopies(200, DataTypes.BIGINT()).toArray(DataType[]::new)));
+        RowType.of(
+            RowType.of(Collections.nCopies(200, DataTypes.BIGINT()).toArray(DataType[]::new)));
     for (Form form : Form.values()) {
       try (Sink sink = new Sink(type, BATCH_BYTES)) {
         feed(sink, form, Collections.nCopies(5000, new GenericRow(1)));
@@ -187,8 +189,7 @@ class IngestTest {
   private static GenericRow throughSpark(RowType type, GenericRow row) {
     InternalRow spark = SparkInternalRow.create(type).replace(row);
     var stock =
-        new SparkInternalRowWrapper(
-                SparkTypeUtils.fromPaimonRowType(type), type.getFieldCount())
+        new SparkInternalRowWrapper(SparkTypeUtils.fromPaimonRowType(type), type.getFieldCount())
             .replace(spark);
     try (BufferAllocator allocator = new RootAllocator();
         Batch batch = Batch.of(type.getFieldTypes(), allocator)) {
@@ -214,7 +215,9 @@ class IngestTest {
 
     Sink(RowType type, long batchBytes) {
       this.type = type;
-      this.schema = CharVarcharUtils.replaceCharVarcharWithStringInSchema(SparkTypeUtils.fromPaimonRowType(type));
+      this.schema =
+          CharVarcharUtils.replaceCharVarcharWithStringInSchema(
+              SparkTypeUtils.fromPaimonRowType(type));
       this.batch = Batch.of(type.getFieldTypes(), allocator);
       this.batchBytes = batchBytes;
       this.ingest = new Ingest(type, this);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spillway.tests.TestSpark;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.junit.jupiter.api.BeforeAll;
@@ -74,15 +75,29 @@ class ColumnarInputTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"", "TBLPROPERTIES ('primary-key'='required', 'bucket'='2')"})
-  void aLateNullInABatchFailsAndLeavesNothing(String options) throws InterruptedException {
-    Twins twins = Twins.create("(required INT NOT NULL, v INT) " + options);
-    String insert = "INSERT INTO " + twins.spillwayName() + " SELECT gap, a" + source;
+  @ValueSource(strings = {"", ", 'primary-key'='required', 'bucket'='1'"})
+  void aLateNullInABatchFailsAndLeavesNothing(String options, @TempDir Path home)
+      throws InterruptedException {
+    String late = home.resolve("late").toString();
+    TestSpark.stock()
+        .range(0, 40_000, 1, 1)
+        .selectExpr("if(id = 39999, null, int(id)) gap", "int(id) a")
+        .write()
+        .parquet(late);
+    Twins twins =
+        Twins.create(
+            "(required INT NOT NULL, v INT) TBLPROPERTIES ('write-buffer-size'='256kb',"
+                + " 'target-file-row-num'='3000'%s)".formatted(options));
+    String insert =
+        "INSERT INTO %s SELECT * FROM parquet.`%s`".formatted(twins.spillwayName(), late);
     assertThat(WritePlans.explain(twins.spillwaySession(), insert)).contains("input: batches");
 
     assertThatThrownBy(() -> twins.spillwaySession().sql(insert)).hasMessageContaining("required");
 
     FailedWriteTest.assertNothingWritten(twins);
+    // Only a data file makes this directory. With buckets, the null stops the shuffle instead.
+    Path bucket = Path.of(twins.spillwayTable().location().toUri().getPath(), "bucket-0");
+    assertThat(Files.exists(bucket)).isEqualTo(options.isEmpty());
   }
 
   @Test
