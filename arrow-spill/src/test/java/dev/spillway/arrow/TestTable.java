@@ -243,7 +243,8 @@ public final class TestTable {
         .collect(Collectors.joining(" "));
   }
 
-  private static String render(Object value, DataType type) {
+  /** A value as text that tells nulls, bytes and the two zeros apart. */
+  public static String render(Object value, DataType type) {
     if (value instanceof InternalRow row) {
       List<DataType> fields = PhysicalType.childTypes(type);
       return IntStream.range(0, fields.size())

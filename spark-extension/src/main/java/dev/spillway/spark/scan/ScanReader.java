@@ -3,11 +3,13 @@ package dev.spillway.spark.scan;
 import dev.spillway.arrow.Closing;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchSource;
+import dev.spillway.arrow.scan.MergedSplit;
 import dev.spillway.arrow.scan.ReaderBatches;
 import dev.spillway.spark.vector.SparkBatches;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
@@ -20,6 +22,7 @@ import org.apache.paimon.spark.SparkUtils;
 import org.apache.paimon.spark.util.SplitUtils;
 import org.apache.paimon.table.source.Split;
 import org.apache.paimon.table.source.TableRead;
+import org.apache.paimon.types.RowType;
 import org.apache.spark.sql.PaimonUtils;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.read.PartitionReader;
@@ -94,7 +97,12 @@ final class ScanReader implements PartitionReader<ColumnarBatch> {
   }
 
   private BatchSource open(Split split) throws IOException {
-    return new ReaderBatches(read.createReader(split), scan.read().readType(), false, allocator);
+    RowType type = scan.read().readType();
+    Optional<BatchSource> merged =
+        MergedSplit.open(scan.table(), split, type, scan.filters(), allocator);
+    return merged.isPresent()
+        ? merged.get()
+        : new ReaderBatches(read.createReader(split), type, /* withPositions= */ false, allocator);
   }
 
   /** For {@code input_file_name()}. */

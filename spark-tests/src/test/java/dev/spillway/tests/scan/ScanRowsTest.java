@@ -26,7 +26,7 @@ class ScanRowsTest {
   private final Scans scans = new Scans();
 
   static IntStream seeds() {
-    return IntStream.range(0, Integer.getInteger("spillway.seeds", KINDS.size()));
+    return IntStream.range(0, Integer.getInteger("spillway.seeds", 4));
   }
 
   @ParameterizedTest
@@ -51,13 +51,7 @@ class ScanRowsTest {
         "ALTER TABLE $t RENAME COLUMN c13 TO `c 13`");
     scans.assertColumnar("SELECT `added.one`, `c 13`, c20 FROM $t WHERE c5 > 0");
     scans.given("ALTER TABLE $t ADD COLUMN s.c INT", "ALTER TABLE $t ALTER COLUMN c2 TYPE BIGINT");
-    scans.assertColumnar("SELECT id, c2, c21 FROM $t");
-    // Stock's merge shares one object between the files' structs, so it is no oracle for those.
-    assertThat(
-            scans
-                .spillway("SELECT s FROM $t WHERE s.a NOT IN (id, id / 7) OR s.c IS NOT NULL")
-                .collectAsList())
-        .isEmpty();
+    scans.assertColumnar("SELECT id, c2, c21, s FROM $t");
   }
 
   @ParameterizedTest
