@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.spillway.arrow.column.BatchInput;
 import dev.spillway.arrow.column.PaimonValues;
 import dev.spillway.arrow.column.PhysicalType;
+import dev.spillway.arrow.route.Routing;
 import dev.spillway.arrow.task.MemoryPool;
 import dev.spillway.arrow.task.SpillDisk;
 import dev.spillway.arrow.write.ColumnarWriter;
@@ -15,7 +16,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -90,6 +93,27 @@ public final class TestTable {
     }
   }
 
+  private TestTable(FileStoreTable table, Path spillDir) {
+    this.table = table;
+    this.spillDir = spillDir;
+  }
+
+  /** Reads {@code key=value} pairs with spaces between them. */
+  public static Map<String, String> options(String text) {
+    Map<String, String> options = new HashMap<>();
+    text.lines()
+        .flatMap(line -> Arrays.stream(line.split(" ", -1)))
+        .filter(pair -> !pair.isEmpty())
+        .map(pair -> pair.split("=", 2))
+        .forEach(pair -> options.put(pair[0], pair[1]));
+    return options;
+  }
+
+  /** The same table with dynamic options, and a memory pool of its own. */
+  public TestTable with(String options) {
+    return new TestTable(table.copy(options(options)), spillDir);
+  }
+
   public void writeStock(List<GenericRow> rows) throws Exception {
     writeStock(rows, false);
   }
@@ -116,9 +140,11 @@ public final class TestTable {
   }
 
   public ColumnarWriter newWriter(boolean fullCompaction, SpillDisk disk) {
-    return new ColumnarWriter(
-        table,
-        new WriteContext("test", false, fullCompaction, memory, disk, compactionDisk(), () -> {}));
+    return new ColumnarWriter(table, context(fullCompaction, disk));
+  }
+
+  public ColumnarWriter newWriter(Routing routing) {
+    return new ColumnarWriter(table, routing, context(false, this::newSpillFile));
   }
 
   public File newSpillFile() {
@@ -128,9 +154,7 @@ public final class TestTable {
   public void feed(BatchInput sink, List<GenericRow> rows) throws IOException {
     for (GenericRow row : rows) {
       PaimonValues.appendRow(sink.input().columns(), table.rowType(), row);
-      if (sink.input().bytes() >= sink.batchBytes()) {
-        sink.flush();
-      }
+      sink.flushIfFull();
     }
   }
 
@@ -154,6 +178,11 @@ public final class TestTable {
                       .add(render(row, table.rowType())));
     }
     return rows;
+  }
+
+  /** The rows of all buckets together. */
+  public List<String> sortedRows() throws IOException {
+    return rows().values().stream().flatMap(List::stream).sorted().toList();
   }
 
   public List<ManifestEntry> files() {
@@ -204,6 +233,10 @@ public final class TestTable {
       }
       commit(write.prepareCommit());
     }
+  }
+
+  private WriteContext context(boolean fullCompaction, SpillDisk disk) {
+    return new WriteContext("test", false, fullCompaction, true, memory, disk, compactionDisk(), () -> {});
   }
 
   private IOManager compactionDisk() {

@@ -7,13 +7,11 @@ import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.FixedColumn;
 import dev.spillway.arrow.column.KeyProjection;
 import dev.spillway.arrow.merge.OrderedBytes;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.types.RowType;
 
-/** Numbers the partitions that a task meets. Paimon's form of one is built only the first time. */
+/** Finds each row's partition among the {@link Slots}. Paimon's form of one is built only the first time. */
 final class Partitions {
   private final KeyProjection projection;
   private final OrderedBytes encoding;
@@ -22,18 +20,16 @@ final class Partitions {
   private final LongDictionary numbers = new LongDictionary();
   private final BytesDictionary encodings = new BytesDictionary();
   private final GrowableBytes encoded = new GrowableBytes();
-  private final List<BinaryRow> partitions = new ArrayList<>();
+  private final Slots slots;
   private int[] idsOfNumbers = new int[16];
+  private int[] idsOfEncodings = new int[16];
 
-  Partitions(RowType type, List<String> keys) {
+  Partitions(RowType type, List<String> keys, Slots slots) {
+    this.slots = slots;
     this.projection = new KeyProjection(type, keys);
     this.encoding = new OrderedBytes(type, keys, false);
     this.firstColumn = type.getFieldIndex(keys.get(0));
     this.loneColumn = keys.size() == 1;
-  }
-
-  BinaryRow get(int id) {
-    return partitions.get(id);
   }
 
   void assign(Batch batch, int[] ids) {
@@ -65,10 +61,14 @@ final class Partitions {
   private int idOf(Batch batch, int row) {
     encoded.clear();
     encoding.write(batch, row, encoded);
+    int known = encodings.size();
     int id = encodings.idOf(encoded.array(), 0, encoded.size());
-    if (id == partitions.size()) {
-      partitions.add(projection.apply(batch, row).copy());
+    if (id == known) {
+      if (id == idsOfEncodings.length) {
+        idsOfEncodings = Arrays.copyOf(idsOfEncodings, id * 2);
+      }
+      idsOfEncodings[id] = slots.partitionId(projection.apply(batch, row).copy());
     }
-    return id;
+    return idsOfEncodings[id];
   }
 }

@@ -4,6 +4,7 @@ import dev.spillway.arrow.ColumnarErrors;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BytesColumn;
 import dev.spillway.arrow.column.Column;
+import dev.spillway.arrow.column.FixedColumn;
 import dev.spillway.arrow.column.PaimonValues;
 import dev.spillway.arrow.column.PhysicalType;
 import java.nio.charset.StandardCharsets;
@@ -26,17 +27,21 @@ import org.jspecify.annotations.Nullable;
  * What Paimon does to each row before it routes it: NOT NULL checks, default values and row kinds.
  */
 public final class RowChecks {
+  /** Each is at the index of its byte value. */
+  private static final RowKind[] KINDS = RowKind.values();
+
   private final String tableName;
+  private final boolean keyed;
   private final RowType type;
   private final RowType typeOfDeletes;
   private final BufferAllocator allocator;
   private final @Nullable InternalRow defaults;
   private final int kindColumn;
   private final @Nullable RowKindFilter filter;
-  private byte[] kinds = new byte[0];
 
-  public RowChecks(FileStoreTable table, BufferAllocator allocator) {
+  RowChecks(FileStoreTable table, BufferAllocator allocator) {
     this.tableName = table.fullName();
+    this.keyed = !table.primaryKeys().isEmpty();
     this.type = table.rowType();
     this.typeOfDeletes = storedType(table);
     this.allocator = allocator;
@@ -56,46 +61,52 @@ public final class RowChecks {
         : table.rowType();
   }
 
-  /**
-   * Checks a batch and fills in its defaults.
-   *
-   * @param admitted receives the rows that the table takes, in order
-   * @return their count
-   */
-  public int admit(Batch batch, int[] admitted) {
-    int rows = batch.rows();
-    if (kinds.length < rows) {
-      kinds = new byte[rows];
-    }
-    if (kindColumn >= 0) {
-      parseKinds((BytesColumn) batch.column(kindColumn));
+  /** Checks the input, and fills in its defaults and the kinds that a rowkind.field gives. */
+  void apply(RoutedRows rows) {
+    Batch batch = rows.input();
+    FixedColumn kinds = rows.kinds();
+    if (kinds != null) {
+      if (kindColumn >= 0) {
+        parseKinds((BytesColumn) batch.column(kindColumn), kinds);
+      }
+      checkKinds(kinds);
     }
     for (int i = 0; i < type.getFieldCount(); i++) {
       Column column = batch.column(i);
       if (column.hasNulls()) {
-        checkNulls(column, i);
+        checkNulls(column, i, kinds);
         fillDefault(column, i);
       }
     }
-    int count = 0;
-    for (int row = 0; row < rows; row++) {
-      admitted[count] = row;
-      count += takes(row) ? 1 : 0;
+  }
+
+  /** Takes the slot from each row whose kind the table ignores. */
+  void markIgnored(RoutedRows rows) {
+    FixedColumn kinds = rows.kinds();
+    if (kinds == null || filter == null) {
+      return;
     }
-    return count;
+    for (int row = 0; row < kinds.size(); row++) {
+      if (!filter.test(KINDS[kinds.intAt(row)])) {
+        rows.slotOfRow()[row] = RoutedRows.IGNORED;
+      }
+    }
   }
 
-  /** Whether the table takes a row of the last batch, or ignores its kind. */
-  boolean takes(int row) {
-    return filter == null || filter.test(RowKind.fromByteValue(kinds[row]));
+  private void checkKinds(FixedColumn kinds) {
+    for (int row = 0; row < kinds.size(); row++) {
+      int value = kinds.intAt(row);
+      if (kinds.isNull(row) || value < 0 || value >= KINDS.length) {
+        throw RouteErrors.badKindColumn(tableName, kinds.isNull(row) ? null : value);
+      } else if (!keyed && KINDS[value].isRetract() && (filter == null || filter.test(KINDS[value]))) {
+        throw RouteErrors.retractionWithoutKey(tableName, KINDS[value]);
+      }
+    }
   }
 
-  /** The kind of a row of the last batch, as {@link RowKind#toByteValue}. */
-  byte kind(int row) {
-    return kinds[row];
-  }
-
-  private void parseKinds(BytesColumn column) {
+  /** The field wins over any kinds that the input has. */
+  private void parseKinds(BytesColumn column, FixedColumn kinds) {
+    kinds.clear();
     for (int row = 0; row < column.size(); row++) {
       String text = null;
       if (!column.isNull(row)) {
@@ -103,12 +114,12 @@ public final class RowChecks {
       } else if (defaults != null && !defaults.isNullAt(kindColumn)) {
         text = defaults.getString(kindColumn).toString();
       }
-      kinds[row] = parseKind(text).toByteValue();
+      kinds.appendInt(parseKind(text).toByteValue());
     }
   }
 
   private RowKind parseKind(@Nullable String text) {
-    for (RowKind kind : RowKind.values()) {
+    for (RowKind kind : KINDS) {
       if (text != null && kind.shortString().equals(text.toUpperCase(Locale.ROOT))) {
         return kind;
       }
@@ -116,13 +127,14 @@ public final class RowChecks {
     throw ColumnarErrors.badRowKind(tableName, type.getFieldNames().get(kindColumn), text);
   }
 
-  private void checkNulls(Column column, int index) {
+  private void checkNulls(Column column, int index, @Nullable FixedColumn kinds) {
     if (type.getTypeAt(index).isNullable()) {
       return;
     }
     boolean deletesMayOmit = typeOfDeletes.getTypeAt(index).isNullable();
     for (int row = 0; row < column.size(); row++) {
-      if (column.isNull(row) && !(deletesMayOmit && kinds[row] == RowKind.DELETE.toByteValue())) {
+      boolean isDelete = kinds != null && kinds.intAt(row) == RowKind.DELETE.toByteValue();
+      if (column.isNull(row) && !(deletesMayOmit && isDelete)) {
         throw ColumnarErrors.nullInRequiredColumn(tableName, type.getFieldNames().get(index));
       }
     }

@@ -1,64 +1,53 @@
 package dev.spillway.arrow.route;
 
-import dev.spillway.arrow.bytes.GrowableBytes;
 import dev.spillway.arrow.column.Batch;
-import dev.spillway.arrow.column.BytesColumn;
-import dev.spillway.arrow.merge.OrderedBytes;
+import dev.spillway.arrow.column.FixedColumn;
+import dev.spillway.arrow.merge.RecordOrder;
 import dev.spillway.arrow.merge.RunLayout;
 import java.util.Arrays;
-import java.util.List;
-import org.apache.arrow.memory.util.MemoryUtil;
-import org.apache.paimon.CoreOptions;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.types.DataTypes;
+import org.apache.paimon.types.RowKind;
+import org.jspecify.annotations.Nullable;
 
 /** Fills in the columns that {@link RunLayout} adds to the table's. */
 public final class RunColumns {
   private final RunLayout layout;
-  private final OrderedBytes key;
-  private final OrderedBytes sequenceFields;
-  private final GrowableBytes encoded = new GrowableBytes();
+  private final RoutedRows rows;
+  private final @Nullable RecordOrder order;
   private long[] arrivalsBySlot = new long[0];
 
-  public RunColumns(FileStoreTable table, RunLayout layout) {
-    CoreOptions options = table.coreOptions();
+  public RunColumns(FileStoreTable table, RunLayout layout, RoutedRows rows) {
+    RecordOrder byKey = layout.keyed() ? RecordOrder.ofNewRows(table) : null;
     this.layout = layout;
-    this.key =
-        new OrderedBytes(
-            layout.values(),
-            layout.keyed() ? table.schema().trimmedPrimaryKeys() : List.of(),
-            false);
-    this.sequenceFields =
-        new OrderedBytes(
-            layout.values(),
-            layout.keyed() ? options.sequenceField() : List.of(),
-            !options.sequenceFieldSortOrderIsAscending());
+    this.rows = rows;
+    this.order =
+        byKey == null || rows.orderColumn() < 0
+            ? byKey
+            : byKey.thenBy(rows.orderColumn(), DataTypes.BIGINT());
   }
 
-  public void stamp(Batch batch, int[] slots, int slotCount, RowChecks admission) {
-    int rows = batch.rows();
-    long slotsAt = layout.slots(batch).appendRows(rows);
-    for (int row = 0; row < rows; row++) {
-      MemoryUtil.putInt(slotsAt + 4L * row, slots[row]);
-    }
-    if (!layout.keyed()) {
+  /** The batch shares the table's columns with the rows. */
+  public void stamp(Batch batch) {
+    int size = rows.size();
+    int[] slots = rows.slotOfRow();
+    layout.slots(batch).append(slots, 0, size);
+    if (order == null) {
       return;
     }
-    if (arrivalsBySlot.length < slotCount) {
-      arrivalsBySlot = Arrays.copyOf(arrivalsBySlot, slotCount * 2);
+    FixedColumn kinds = rows.kinds();
+    if (kinds == null) {
+      layout.kinds(batch).appendRepeated(RowKind.INSERT.toByteValue(), size);
+    } else {
+      layout.kinds(batch).append(kinds, 0, size);
     }
-    long kindsAt = layout.kinds(batch).appendRows(rows);
-    long arrivalsAt = layout.arrivals(batch).appendRows(rows);
-    long keyLengthsAt = layout.keyLengths(batch).appendRows(rows);
-    BytesColumn sortBytes = layout.sortBytes(batch);
-    for (int row = 0; row < rows; row++) {
-      MemoryUtil.putInt(kindsAt + 4L * row, admission.kind(row));
-      MemoryUtil.putLong(
-          arrivalsAt + 8L * row, admission.takes(row) ? arrivalsBySlot[slots[row]]++ : -1);
-      encoded.clear();
-      key.write(batch, row, encoded);
-      MemoryUtil.putInt(keyLengthsAt + 4L * row, encoded.size());
-      sequenceFields.write(batch, row, encoded);
-      sortBytes.appendBytes(encoded.array(), 0, encoded.size());
+    if (arrivalsBySlot.length < rows.slots().count()) {
+      arrivalsBySlot = Arrays.copyOf(arrivalsBySlot, rows.slots().count() * 2);
     }
+    FixedColumn arrivals = layout.arrivals(batch);
+    for (int row = 0; row < size; row++) {
+      arrivals.appendLong(slots[row] == RoutedRows.IGNORED ? -1 : arrivalsBySlot[slots[row]]++);
+    }
+    order.write(rows.columns(), layout.sortBytes(batch), layout.keyLengths(batch));
   }
 }

@@ -2,5 +2,30 @@ package dev.spillway.arrow.route;
 
 import org.apache.paimon.data.BinaryRow;
 
-/** A partition and a bucket: the rows that may share a data file. */
-public record Slot(BinaryRow partition, int bucket) {}
+/**
+ * A partition and a bucket: the rows that may share a data file.
+ *
+ * <p>Under {@link DynamicBuckets}, rows first wait for their share of the index, and new keys then
+ * for their assigner. Such a slot has a negative bucket, and is never written.
+ *
+ * @param totalBuckets how many buckets the partition has, or -1 if that is not fixed
+ */
+public record Slot(BinaryRow partition, int bucket, int totalBuckets) {
+  public Slot(BinaryRow partition, int bucket) {
+    this(partition, bucket, -1);
+  }
+
+  /** The bucket of the rows that wait for this share or assigner. */
+  static int waitingFor(int awaited) {
+    return ~awaited;
+  }
+
+  boolean isWaiting() {
+    return bucket < 0;
+  }
+
+  /** The share or the assigner that the rows wait for. */
+  public int awaited() {
+    return ~bucket;
+  }
+}

@@ -1,55 +1,69 @@
 package dev.spillway.arrow.shuffle;
 
 import dev.spillway.arrow.column.Batch;
-import dev.spillway.arrow.column.BatchInput;
 import dev.spillway.arrow.column.BatchIpc;
-import dev.spillway.arrow.merge.RowSorter;
+import dev.spillway.arrow.route.RoutedInput;
+import dev.spillway.arrow.route.RoutedRows;
 import dev.spillway.arrow.route.Router;
-import dev.spillway.arrow.route.RowChecks;
+import dev.spillway.arrow.route.Routing;
 import dev.spillway.arrow.route.Slot;
+import dev.spillway.arrow.task.MemoryPool;
+import dev.spillway.arrow.task.Reservation;
+import dev.spillway.arrow.task.Spillable;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.Deque;
+import java.util.stream.IntStream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
+import org.apache.paimon.io.DataOutputSerializer;
 import org.apache.paimon.table.FileStoreTable;
-import org.apache.paimon.table.sink.ChannelComputer;
+import org.apache.paimon.utils.SerializationUtils;
 
-/**
- * The map side of a shuffle: splits batches among the tasks that will write them, as Arrow record
- * batches. A partition's buckets go to consecutive tasks, so that they spread evenly.
- */
-public final class ParcelPacker implements BatchInput, AutoCloseable {
+/** The map side of a shuffle: routes batches, and splits them into parcels for other tasks. */
+public final class ParcelPacker implements RoutedInput, Spillable, AutoCloseable {
   private static final long BATCH_BYTES = 4 << 20;
   private static final long PARCEL_BYTES = 256 << 10;
 
+  private final Leg leg;
   private final int tasks;
-  private final Destination destination;
   private final BufferAllocator allocator = new RootAllocator();
-  private final Batch input;
-  private final Batch parcel;
-  private final RowChecks admission;
+  private final Reservation reservation;
+  private final RoutedRows rows;
   private final Router router;
-  private final RowSorter sorter = new RowSorter();
+  private final Batch parcel;
+  private final DataOutputSerializer stretches = new DataOutputSerializer(256);
+  private final Deque<Addressed> ready = new ArrayDeque<>();
+  private long readyBytes;
   private int[] taskOfSlot = new int[0];
-  private int[] rows = new int[0];
+  private int[] sorted = new int[0];
 
-  /** Takes each payload, which {@link ParcelUnpacker} reads. */
-  public interface Destination {
-    void accept(int task, byte[] payload);
+  /** Where the parcels go. */
+  public enum Leg {
+    /** To the tasks that each hold a share of a large hash index. */
+    TO_INDEX,
+    TO_WRITERS
   }
 
-  public ParcelPacker(FileStoreTable table, int tasks, Destination destination) {
+  /** A parcel, and the task that should get it. */
+  public record Addressed(int task, Parcel parcel) {}
+
+  public ParcelPacker(
+      FileStoreTable table, Routing routing, Leg leg, int tasks, MemoryPool memory) {
+    this.leg = leg;
     this.tasks = tasks;
-    this.destination = destination;
-    this.input = Batch.of(table.rowType().getFieldTypes(), allocator);
-    this.parcel = Batch.of(table.rowType().getFieldTypes(), allocator);
-    this.admission = new RowChecks(table, allocator);
-    this.router = new Router(table);
+    this.reservation = new Reservation(memory);
+    this.rows =
+        new RoutedRows(
+            table, routing, Batch.of(table.rowType().getFieldTypes(), allocator), allocator);
+    this.router = new Router(table, routing.buckets(), rows, allocator);
+    this.parcel = rows.newBatch();
   }
 
   @Override
-  public Batch input() {
-    return input;
+  public RoutedRows rows() {
+    return rows;
   }
 
   @Override
@@ -59,48 +73,139 @@ public final class ParcelPacker implements BatchInput, AutoCloseable {
 
   @Override
   public void flush() throws IOException {
-    if (rows.length < input.rows()) {
-      rows = new int[input.rows()];
-    }
-    int count = admission.admit(input, rows);
-    int[] taskOfRow = tasksOfRows();
-    sorter.sortByGroup(taskOfRow, rows, count);
-    int step = input.rowsIn(PARCEL_BYTES);
-    for (int from = 0; from < count; ) {
-      int task = taskOfRow[rows[from]];
-      int to = from + 1;
-      while (to < count && to - from < step && taskOfRow[rows[to]] == task) {
-        to++;
-      }
-      parcel.gather(input, rows, from, to);
-      destination.accept(task, BatchIpc.toBytes(parcel));
-      parcel.reset(BATCH_BYTES);
-      from = to;
-    }
-    input.reset(2 * BATCH_BYTES);
+    pack(false);
+  }
+
+  /** Packs the last rows. */
+  public void finish() throws IOException {
+    pack(true);
+  }
+
+  public boolean hasParcel() {
+    return !ready.isEmpty();
+  }
+
+  /** The oldest parcel. Those for one task must reach it in this order. */
+  public Addressed takeParcel() {
+    Addressed next = ready.remove();
+    readyBytes -= next.parcel().bytes();
+    return next;
+  }
+
+  /** Gives back all but the rows that it holds, which are at most two batches. */
+  @Override
+  public long spill() {
+    long before = reservation.granted();
+    router.release();
+    reservation.shrink(retainedBytes());
+    return before - reservation.granted();
   }
 
   @Override
   public void close() {
-    input.close();
+    rows.close();
     parcel.close();
+    reservation.close();
     allocator.close();
   }
 
-  private int[] tasksOfRows() {
-    int known = router.slotCount();
-    int[] slots = router.route(input);
-    if (router.slotCount() > known) {
-      taskOfSlot = Arrays.copyOf(taskOfSlot, router.slotCount());
-      for (int id = known; id < taskOfSlot.length; id++) {
-        Slot slot = router.slot(id);
-        taskOfSlot[id] = ChannelComputer.select(slot.partition(), slot.bucket(), tasks);
+  private void pack(boolean last) throws IOException {
+    if (!rows.isRouted()) {
+      router.route();
+    }
+    if (leg == Leg.TO_WRITERS) {
+      router.lookUp(last);
+    }
+    int count = sortByTaskAndSlot();
+    int[] slots = rows.slotOfRow();
+    int step = rows.columns().rowsIn(PARCEL_BYTES);
+    for (int from = 0; from < count; ) {
+      int task = taskOfSlot[slots[sorted[from]]];
+      int limit = Math.min(count, from + step);
+      int to = from;
+      stretches.clear();
+      while (to < limit && taskOfSlot[slots[sorted[to]]] == task) {
+        to = describeStretch(to, limit);
+      }
+      parcel.gather(rows.columns(), sorted, from, to);
+      Parcel packed = new Parcel(stretches.getCopyOfBuffer(), BatchIpc.toBytes(parcel));
+      parcel.reset(BATCH_BYTES);
+      ready.add(new Addressed(task, packed));
+      readyBytes += packed.bytes();
+      from = to;
+    }
+    // A refusal changes nothing: Spark's shuffle takes the parcels next, and can spill them.
+    reservation.resize(retainedBytes());
+    rows.reset(2 * BATCH_BYTES);
+  }
+
+  /** Describes the sorted rows of one slot from here on, and returns where they end. */
+  private int describeStretch(int from, int limit) throws IOException {
+    int[] slots = rows.slotOfRow();
+    int id = slots[sorted[from]];
+    int to = slots[sorted[limit - 1]] == id ? limit : from + 1;
+    while (to < limit && slots[sorted[to]] == id) {
+      to++;
+    }
+    Slot slot = rows.slots().get(id);
+    SerializationUtils.serializeBinaryRow(slot.partition(), stretches);
+    stretches.writeInt(slot.bucket());
+    stretches.writeInt(to - from);
+    return to;
+  }
+
+  /** A counting sort, which keeps each slot's rows in order. It returns how many are not ignored. */
+  private int sortByTaskAndSlot() {
+    int size = rows.size();
+    int[] slots = rows.slotOfRow();
+    int[] next = new int[rows.slots().count()];
+    for (int row = 0; row < size; row++) {
+      if (slots[row] != RoutedRows.IGNORED) {
+        next[slots[row]]++;
       }
     }
-    int[] taskOfRow = new int[input.rows()];
-    for (int row = 0; row < taskOfRow.length; row++) {
-      taskOfRow[row] = taskOfSlot[slots[row]];
+    addressNewSlots();
+    long[] order =
+        IntStream.range(0, next.length)
+            .filter(id -> next[id] > 0)
+            .mapToLong(id -> (long) taskOfSlot[id] << Integer.SIZE | id)
+            .sorted()
+            .toArray();
+    int count = 0;
+    for (long taskAndSlot : order) {
+      int length = next[(int) taskAndSlot];
+      next[(int) taskAndSlot] = count;
+      count += length;
     }
-    return taskOfRow;
+    if (sorted.length < count) {
+      sorted = new int[count + count / 4];
+    }
+    for (int row = 0; row < size; row++) {
+      if (slots[row] != RoutedRows.IGNORED) {
+        sorted[next[slots[row]]++] = row;
+      }
+    }
+    return count;
+  }
+
+  private void addressNewSlots() {
+    int known = taskOfSlot.length;
+    taskOfSlot = Arrays.copyOf(taskOfSlot, rows.slots().count());
+    for (int id = known; id < taskOfSlot.length; id++) {
+      Slot slot = rows.slots().get(id);
+      taskOfSlot[id] =
+          switch (leg) {
+            case TO_INDEX -> slot.awaited();
+            case TO_WRITERS -> router.writerOf(slot, tasks);
+          };
+    }
+  }
+
+  private long retainedBytes() {
+    return allocator.getAllocatedMemory()
+        + rows.heapBytes()
+        + router.retainedBytes()
+        + readyBytes
+        + (long) Integer.BYTES * (sorted.length + taskOfSlot.length);
   }
 }

@@ -1,5 +1,6 @@
 package dev.spillway.arrow.support;
 
+import dev.spillway.arrow.column.PhysicalType;
 import dev.spillway.arrow.support.Fallback.Reason;
 import java.util.List;
 import java.util.Map;
@@ -10,10 +11,7 @@ import org.apache.paimon.CoreOptions;
 import org.apache.paimon.CoreOptions.ChangelogProducer;
 import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
-import org.apache.paimon.types.ArrayType;
 import org.apache.paimon.types.DataField;
-import org.apache.paimon.types.DataType;
-import org.apache.paimon.types.MapType;
 import org.apache.paimon.types.RowType;
 
 /** Checks a table against what is known to work, so that a new Paimon feature falls back too. */
@@ -61,16 +59,15 @@ public final class TableSupport {
           Reason.BUCKET_MODE,
           "the table has postpone buckets",
           COPY + " with a positive 'bucket'.");
-    } else if (options.bucket() != -1 || primaryKeys.isEmpty()) {
-      return Stream.empty();
-    } else if (!primaryKeys.containsAll(partitionKeys)) {
+    } else if (options.bucket() == -1
+        && !primaryKeys.isEmpty()
+        && !primaryKeys.containsAll(partitionKeys)) {
       return because(
           Reason.BUCKET_MODE,
           "the table's keys can move between partitions",
           COPY + " whose primary key includes every partition column.");
     }
-    return because(
-        Reason.BUCKET_MODE, "the table has dynamic buckets", COPY + " with a positive 'bucket'.");
+    return Stream.empty();
   }
 
   private static Stream<Fallback> formats(CoreOptions options) {
@@ -94,7 +91,7 @@ public final class TableSupport {
 
   private static Stream<Fallback> columns(RowType columns) {
     return columns.getFields().stream()
-        .filter(column -> !isSupported(column.type()))
+        .filter(column -> !PhysicalType.exists(column.type()))
         .map(TableSupport::unsupported);
   }
 
@@ -103,33 +100,6 @@ public final class TableSupport {
         Reason.COLUMN_TYPE,
         "column '" + column.name() + "' has the type " + column.type(),
         "Keep that column in a table of its own, or store it as BINARY, STRING or ARRAY.");
-  }
-
-  private static boolean isSupported(DataType type) {
-    return switch (type.getTypeRoot()) {
-      case BOOLEAN,
-          TINYINT,
-          SMALLINT,
-          INTEGER,
-          BIGINT,
-          FLOAT,
-          DOUBLE,
-          DECIMAL,
-          CHAR,
-          VARCHAR,
-          BINARY,
-          VARBINARY,
-          DATE,
-          TIMESTAMP_WITHOUT_TIME_ZONE,
-          TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
-          true;
-      case ARRAY -> isSupported(((ArrayType) type).getElementType());
-      case MAP ->
-          isSupported(((MapType) type).getKeyType())
-              && isSupported(((MapType) type).getValueType());
-      case ROW -> ((RowType) type).getFieldTypes().stream().allMatch(TableSupport::isSupported);
-      default -> false;
-    };
   }
 
   private static Stream<Fallback> changelog(CoreOptions options) {

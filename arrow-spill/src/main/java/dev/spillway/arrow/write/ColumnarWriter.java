@@ -4,48 +4,56 @@ import dev.spillway.arrow.Closing;
 import dev.spillway.arrow.ColumnarErrors;
 import dev.spillway.arrow.buffer.BufferLimits;
 import dev.spillway.arrow.buffer.RunBuffer;
+import dev.spillway.arrow.buffer.SortedOutput;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchConsumer;
-import dev.spillway.arrow.column.BatchInput;
 import dev.spillway.arrow.file.UncommittedFiles;
 import dev.spillway.arrow.merge.RunLayout;
-import dev.spillway.arrow.merge.SortedOutput;
+import dev.spillway.arrow.route.NewKeys;
+import dev.spillway.arrow.route.RoutedInput;
+import dev.spillway.arrow.route.RoutedRows;
 import dev.spillway.arrow.route.Router;
-import dev.spillway.arrow.route.RowChecks;
+import dev.spillway.arrow.route.Routing;
 import dev.spillway.arrow.route.RunColumns;
 import dev.spillway.arrow.spill.SpillFiles;
 import dev.spillway.arrow.task.Reservation;
+import dev.spillway.arrow.task.Spillable;
 import dev.spillway.arrow.write.SlotOutput.Leaving;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One task's writer for an append or fixed-bucket primary-key table.
+ * One task's writer for an append or primary-key table.
  *
  * <p>While an append table has few slots, each streams into an open file. With more slots, or with
  * keys to sort, batches become sorted runs, which are drained one slot at a time at the end. A
  * writer that is closed without {@link #finish} deletes its files. It is not thread-safe.
  */
-public final class ColumnarWriter implements BatchInput, Closeable {
+public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
   // Below this, a row group cut short by memory pressure costs readers more than it frees.
   private static final long MIN_ROW_GROUP_BYTES = 4 << 20;
 
   private final FileStoreTable table;
   private final WriteContext context;
   private final BufferLimits limits;
+  private final long diskBytes;
   private final int maxOpenFiles;
   private final BufferAllocator allocator = new RootAllocator();
   private final Reservation reservation;
   private final Batch batch;
-  private final Batch input;
-  private final RowChecks admission;
+  private final RoutedRows rows;
   private final Router router;
-  private final RunColumns stamper;
+  private final RunColumns runColumns;
+  private final @Nullable NewKeys newKeys;
+  private final List<CommitMessage> indexMessages = new ArrayList<>();
   private final SortedOutput sorted;
   private final SpillFiles spills;
   private final RunBuffer runs;
@@ -65,28 +73,35 @@ public final class ColumnarWriter implements BatchInput, Closeable {
     CLOSED
   }
 
+  /** The only task of a write whose input has just the table's columns. */
   public ColumnarWriter(FileStoreTable table, WriteContext context) {
+    this(table, Routing.ofOneTask(table, context.overwrite()), context);
+  }
+
+  public ColumnarWriter(FileStoreTable table, Routing routing, WriteContext context) {
     RunLayout layout = RunLayout.of(table);
     this.table = table;
     this.context = context;
     this.limits = BufferLimits.of(table);
+    // A file that is written early would lose to any later one, whatever the order of their rows.
+    this.diskBytes = routing.input().ordered() ? Long.MAX_VALUE : limits.diskBytes();
     this.maxOpenFiles = table.coreOptions().writeMaxWritersToSpill();
     this.reservation = new Reservation(context.memory());
     this.batch = layout.newBatch(allocator);
-    this.input = layout.valuesOf(batch);
-    this.admission = new RowChecks(table, allocator);
-    this.router = new Router(table);
-    this.stamper = new RunColumns(table, layout);
+    this.rows = new RoutedRows(table, routing, layout.valuesOf(batch), allocator);
+    this.router = new Router(table, routing.buckets(), rows, allocator);
+    this.newKeys = router.newKeys().orElse(null);
+    this.runColumns = new RunColumns(table, layout, rows);
     this.sorted = new SortedOutput(layout, limits, allocator);
     this.spills = new SpillFiles(context.spillDisk(), table.coreOptions().spillCompressOptions());
     this.runs = new RunBuffer(layout, limits, allocator, spills);
-    this.output = new SlotOutput(table, context, router, allocator);
+    this.output = new SlotOutput(table, context, rows.slots()::get, allocator);
     this.buffering = layout.keyed();
   }
 
   @Override
-  public Batch input() {
-    return input;
+  public RoutedRows rows() {
+    return rows;
   }
 
   @Override
@@ -110,13 +125,19 @@ public final class ColumnarWriter implements BatchInput, Closeable {
   /**
    * Frees what memory it can for another consumer, and returns the bytes given back to the pool.
    */
+  @Override
   public long spill() throws IOException {
     if (state != State.READY) {
       return 0;
     }
     long before = reservation.granted();
     begin();
+    // The engine asks only between rows, so the batch is whole.
+    takeBatch(false);
+    router.release();
     freeMemory();
+    output.release();
+    reservation.shrink(retainedBytes());
     state = State.READY;
     return Math.max(0, before - reservation.granted());
   }
@@ -125,15 +146,19 @@ public final class ColumnarWriter implements BatchInput, Closeable {
   public List<CommitMessage> finish() throws IOException {
     begin();
     takeBatch(true);
-    batch.close();
+    releaseBatch();
+    router.release();
     runs.drainTo(toFiles(Leaving.HAND_OVER));
     output.handOverAll();
+    if (newKeys != null) {
+      newKeys.writeIndexes(indexMessages);
+    }
     state = State.FINISHED;
-    return output.messages();
+    return messages();
   }
 
   public WriteStats stats() {
-    return output.files().stats(spills, reservation.peak());
+    return output.stats(spills, reservation.peak());
   }
 
   /** The most that was ever held in Arrow buffers. */
@@ -152,11 +177,11 @@ public final class ColumnarWriter implements BatchInput, Closeable {
     // A killed task's thread is interrupted, and would fail the calls that remove its files.
     boolean interrupted = Thread.interrupted();
     try {
-      Closing.all(List.of(batch, sorted, output, spills, reservation, allocator));
+      Closing.all(List.of(batch, rows, sorted, output, spills, reservation, allocator));
     } finally {
       if (abandoned) {
-        output.files().deleteAll();
-        UncommittedFiles.delete(table, output.messages());
+        output.deleteAll();
+        UncommittedFiles.delete(table, messages());
       }
       if (interrupted) {
         Thread.currentThread().interrupt();
@@ -172,16 +197,19 @@ public final class ColumnarWriter implements BatchInput, Closeable {
   }
 
   private void takeBatch(boolean last) throws IOException {
-    if (batch.rows() == 0) {
+    if (rows.size() == 0) {
       return;
     }
-    if (admitted.length < batch.rows()) {
-      admitted = new int[batch.rows()];
+    if (!rows.isRouted()) {
+      router.route();
+      router.lookUp(last);
     }
-    int count = admission.admit(input, admitted);
-    int[] slots = router.route(input);
-    stamper.stamp(batch, slots, router.slotCount(), admission);
-    if (!buffering && router.slotCount() > maxOpenFiles) {
+    if (newKeys != null) {
+      newKeys.assign(rows);
+    }
+    runColumns.stamp(batch);
+    int count = listAdmitted();
+    if (!buffering && rows.slots().count() > maxOpenFiles) {
       buffering = true;
       output.finishFiles();
     }
@@ -194,6 +222,33 @@ public final class ColumnarWriter implements BatchInput, Closeable {
       output.leave(Leaving.KEEP_FILE_OPEN);
     }
     batch.reset(limits.keptBytes());
+    rows.reset(limits.keptBytes());
+  }
+
+  /** Lists the rows that the table does not ignore, and returns their count. */
+  private int listAdmitted() {
+    int size = rows.size();
+    int[] slots = rows.slotOfRow();
+    if (admitted.length < size) {
+      admitted = new int[slots.length];
+    }
+    int count = 0;
+    for (int row = 0; row < size; row++) {
+      admitted[count] = row;
+      count += slots[row] == RoutedRows.IGNORED ? 0 : 1;
+    }
+    return count;
+  }
+
+  private void releaseBatch() {
+    batch.close();
+    rows.close();
+    sorted.release();
+    admitted = new int[0];
+  }
+
+  private List<CommitMessage> messages() {
+    return Stream.concat(output.messages().stream(), indexMessages.stream()).toList();
   }
 
   /** Whether Spark refuses what is held, or one more run would overfill the write buffer. */
@@ -203,26 +258,27 @@ public final class ColumnarWriter implements BatchInput, Closeable {
   }
 
   private boolean hasDiskRoom() {
-    return spills.bytesOnDisk() < limits.diskBytes();
+    return spills.bytesOnDisk() < diskBytes;
   }
 
   private void freeMemory() throws IOException {
+    releaseBatch();
     if (runs.memoryBytes() > 0 && hasDiskRoom()) {
       runs.spill();
     } else if (runs.memoryBytes() > 0) {
       runs.drainTo(toFiles(Leaving.FINISH_FILE));
       output.leave(Leaving.FINISH_FILE);
     }
-    output.files().flushRowGroups(MIN_ROW_GROUP_BYTES);
+    output.flushRowGroups(MIN_ROW_GROUP_BYTES);
     reservation.shrink(retainedBytes());
   }
 
   private BatchConsumer toFiles(Leaving leaving) {
-    return (rows, from, to) -> {
+    return (ordered, from, to) -> {
       context.checkCancelled().run();
-      output.write(rows, from, to, leaving);
+      output.write(ordered, from, to, leaving);
       if (!reserve()) {
-        output.files().flushRowGroups(MIN_ROW_GROUP_BYTES);
+        output.flushRowGroups(MIN_ROW_GROUP_BYTES);
       }
     };
   }
@@ -232,6 +288,11 @@ public final class ColumnarWriter implements BatchInput, Closeable {
   }
 
   private long retainedBytes() {
-    return allocator.getAllocatedMemory() + runs.memoryBytes() + output.files().retainedBytes();
+    return allocator.getAllocatedMemory()
+        + rows.heapBytes()
+        + (long) Integer.BYTES * admitted.length
+        + router.retainedBytes()
+        + (newKeys == null ? 0 : newKeys.retainedBytes())
+        + sorted.retainedBytes() + runs.retainedBytes() + output.retainedBytes();
   }
 }

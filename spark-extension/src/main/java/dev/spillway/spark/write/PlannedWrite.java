@@ -1,5 +1,9 @@
 package dev.spillway.spark.write;
 
+import dev.spillway.arrow.route.BucketSource;
+import dev.spillway.arrow.route.InputLayout;
+import dev.spillway.arrow.route.Routing;
+import dev.spillway.arrow.shuffle.ShufflePlan;
 import dev.spillway.arrow.support.Fallback;
 import dev.spillway.spark.shim.Scala;
 import java.util.List;
@@ -17,21 +21,26 @@ import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.execution.CommandExecutionMode;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
 
 /** A write that the columnar writer has accepted. Planning it has no effect on the table. */
 public final class PlannedWrite {
-  private static final int TASKS_PER_CORE = 2;
-
   private final WriteRequest request;
   private final CommitProtocol protocol;
   private @Nullable WriteCommitter started;
+  private @Nullable ShufflePlan shuffle;
+  private @Nullable Routing routing;
 
   public PlannedWrite(WriteRequest request, CommitProtocol protocol) {
     this.request = request;
     this.protocol = protocol;
+  }
+
+  public WriteRequest request() {
+    return request;
   }
 
   /** Starts the write, on the first call. Both sides of a shuffle call this, and must agree. */
@@ -52,29 +61,35 @@ public final class PlannedWrite {
     return started;
   }
 
+  /** How the tasks of the started write find each row's slot. */
+  public synchronized Routing routing() {
+    if (routing == null) {
+      TaskSpec spec = start().spec();
+      FileStoreTable table = spec.table();
+      ShufflePlan plan = shuffle == null ? ShufflePlan.ofOneTask(table, engine()) : shuffle;
+      routing =
+          new Routing(
+              InputLayout.of(table.rowType(), List.of(request.input().fieldNames())),
+              BucketSource.of(table, spec.overwrite(), plan.assigners(), plan.indexShares()));
+    }
+    return routing;
+  }
+
   /** Whether all rows of one partition and bucket must meet in one task. */
   public boolean needsShuffle() {
     FileStoreTable table = request.target().table();
-    return table.bucketMode() == BucketMode.HASH_FIXED
+    return table.bucketMode() != BucketMode.BUCKET_UNAWARE
         || (!table.partitionKeys().isEmpty()
             && table.coreOptions().partitionSinkStrategy() == PartitionSinkStrategy.HASH);
   }
 
-  /** The most tasks that a shuffle can keep busy. */
-  public int maxUsefulTasks() {
-    FileStoreTable table = request.target().table();
-    return table.partitionKeys().isEmpty() ? table.coreOptions().bucket() : Integer.MAX_VALUE;
-  }
-
-  /**
-   * Whether this many tasks are better left unmerged. AQE sees only the shuffled bytes, but a few
-   * rows may set off the compaction of a whole bucket. Many more tasks than cores are mostly idle.
-   */
-  public boolean needsEveryTask(int tasks) {
-    FileStoreTable table = request.target().table();
-    return !table.primaryKeys().isEmpty()
-        && !table.coreOptions().writeOnly()
-        && tasks <= TASKS_PER_CORE * request.session().sparkContext().defaultParallelism();
+  /** Settles the shuffle on the first call. A write that never calls this has none. */
+  public synchronized ShufflePlan shuffle() {
+    if (shuffle == null) {
+      WriteTarget target = request.target();
+      shuffle = ShufflePlan.of(target.table(), target.overwritten() != null, engine());
+    }
+    return shuffle;
   }
 
   /** Whether the tasks fail on a null in this column, so that the plan need not check. */
@@ -100,6 +115,14 @@ public final class PlannedWrite {
   @Override
   public String toString() {
     return request.target().toString();
+  }
+
+  private ShufflePlan.Engine engine() {
+    SQLConf conf = SQLConf.get();
+    return new ShufflePlan.Engine(
+        conf.numShufflePartitions(),
+        request.session().sparkContext().defaultParallelism(),
+        conf.adaptiveExecutionEnabled());
   }
 
   /** Carries a write past the analyzer, which would resolve the columns of a Paimon table anew. */

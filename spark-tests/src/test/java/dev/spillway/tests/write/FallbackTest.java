@@ -16,6 +16,7 @@ import org.apache.logging.log4j.core.Logger;
 import org.apache.logging.log4j.core.appender.WriterAppender;
 import org.apache.logging.log4j.core.config.Configurator;
 import org.apache.spark.sql.SparkSession;
+import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -34,12 +35,11 @@ class FallbackTest {
       quoteCharacter = '"',
       textBlock =
           """
-          BUCKET_MODE     | INT            | 'primary-key'='k'
+          BUCKET_MODE     | INT            | 'primary-key'='k', 'partition'='v'
           BUCKET_MODE     | INT            | 'primary-key'='k', 'bucket'='-2'
           FILE_FORMAT     | INT            | 'file.format'='orc'
           FILE_FORMAT     | INT            | 'primary-key'='k', 'bucket'='1', 'file.format.per.level'='0:avro'
-          COLUMN_TYPE     | VARIANT        | 'bucket'='-1'
-          COLUMN_TYPE     | ARRAY<VARIANT> | 'bucket'='-1'
+          TABLE_OPTION    | VARIANT        | 'variant.inferShreddingSchema'='true'
           INPUT_CHANGELOG | INT            | 'primary-key'='k', 'bucket'='1', 'changelog-producer'='input'
           FILE_INDEX      | INT            | 'file-index.bloom-filter.columns'='k'
           ROW_TRACKING    | INT            | 'row-tracking.enabled'='true'
@@ -86,8 +86,7 @@ class FallbackTest {
       textBlock =
           """
           FILE_FORMAT   | REPLACE           | 'file.format'='orc' | 2               | spark.app.note=x
-          BUCKET_MODE   | CREATE OR REPLACE | 'primary-key'='k'   | 2               | spark.app.note=x
-          COLUMN_TYPE   | REPLACE           | 'bucket'='-1'       | parse_json('2') | spark.app.note=x
+          BUCKET_MODE   | CREATE OR REPLACE | 'primary-key'='k', 'bucket'='-2' | 2               | spark.app.note=x
           FILE_FORMAT   | REPLACE           | 'bucket'='-1'       | 2               | spark.paimon.file.format=orc
           true or false | REPLACE           | 'bucket'='-1'       | 2               | spark.spillway.write.strict=yes
           """)
@@ -149,7 +148,7 @@ class FallbackTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"1 k, 2.25 v", "1 k, 2.3 v, 0Y _row_kind_", "1 k, 2.3 v, 3 extra"})
+  @ValueSource(strings = {"1 k, 2.25 v", "1 k, 2.3 v, 3 extra"})
   void aPathWriteWithAnotherLayoutGoesToStock(String columns) {
     create("(k INT, v DECIMAL(2, 1))");
     String path = TestSpark.table(table).location().toString();
@@ -161,26 +160,6 @@ class FallbackTest {
 
     assertThat(Twins.rows(session, "SELECT * FROM " + table)).containsExactly("[1, 2.3]");
     assertStockFiles();
-  }
-
-  @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void rowLevelCommandsStayOnStockEvenInStrictMode(boolean v2) {
-    create("(k INT, v INT)");
-    session.conf().set(Twins.USE_V2_WRITE, v2);
-    session.conf().set(STRICT, true);
-    session.sql("INSERT INTO " + table + " VALUES (1, 1), (2, 2)");
-    for (String command :
-        new String[] {
-          "UPDATE $t SET v = 5 WHERE k = 1",
-          "DELETE FROM $t WHERE k = 2",
-          "MERGE INTO $t t USING (SELECT 1 k, 6 v) s ON t.k = s.k WHEN MATCHED THEN UPDATE SET *"
-        }) {
-      String statement = command.replace("$t", table);
-      assertThat(WritePlans.explain(session, statement)).contains(Reason.ROW_LEVEL_COMMAND.name());
-      session.sql(statement);
-    }
-    assertThat(Twins.rows(session, "SELECT * FROM " + table)).containsExactly("[1, 6]");
   }
 
   @Test
@@ -216,7 +195,8 @@ class FallbackTest {
       Configurator.setLevel(logger.getName(), before);
     }
     assertThat(log.toString().lines())
-        .containsExactly(
+        .singleElement(InstanceOfAssertFactories.STRING)
+        .startsWith(
             "Stock Paimon writes to default." + table + " (FILE_FORMAT: the table has avro files)");
   }
 

@@ -2,6 +2,7 @@ package dev.spillway.tests.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.spillway.arrow.HashIndexes;
 import dev.spillway.tests.TestSpark;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -12,6 +13,7 @@ import java.util.Objects;
 import java.util.function.BiConsumer;
 import org.apache.paimon.spark.SparkTypeUtils;
 import org.apache.paimon.spark.data.SparkInternalRow;
+import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.source.DataSplit;
 import org.apache.paimon.table.source.ReadBuilder;
@@ -88,11 +90,15 @@ public final class Twins {
 
   /**
    * The same columns, and the same rows in the same partitions and buckets, as stock reads them.
+   * A dynamic bucket may differ, so long as the hash index agrees with it.
    */
   public Twins assertSame() {
     assertThat(spillwayTable().rowType()).isEqualTo(stockTable().rowType());
     assertThat(placedRows(spillwayTable())).isEqualTo(placedRows(stockTable()));
     assertThat(directories(spillwayTable())).isEqualTo(directories(stockTable()));
+    if (isDynamic(spillwayTable())) {
+      HashIndexes.assertSound(spillwayTable());
+    }
     return this;
   }
 
@@ -180,7 +186,7 @@ public final class Twins {
     ReadBuilder read = table.newReadBuilder();
     List<String> rows = new ArrayList<>();
     for (Split split : read.newScan().plan().splits()) {
-      String place = " in bucket " + ((DataSplit) split).bucket();
+      String place = " in bucket " + comparedBucket(table, ((DataSplit) split).bucket());
       try {
         read.newRead()
             .createReader(split)
@@ -197,12 +203,20 @@ public final class Twins {
     return TableFiles.live(table).stream()
         .map(
             entry ->
-                table.store().pathFactory().relativeBucketPath(entry.partition(), entry.bucket())
+                table.store().pathFactory().relativeBucketPath(entry.partition(), comparedBucket(table, entry.bucket()))
                     + " of "
                     + entry.totalBuckets())
         .distinct()
         .sorted()
         .toList();
+  }
+
+  private static int comparedBucket(FileStoreTable table, int bucket) {
+    return isDynamic(table) ? 0 : bucket;
+  }
+
+  private static boolean isDynamic(FileStoreTable table) {
+    return table.bucketMode() == BucketMode.HASH_DYNAMIC;
   }
 
   private static List<String> history(FileStoreTable table) {

@@ -1,54 +1,51 @@
 package dev.spillway.spark.write.exec;
 
+import dev.spillway.arrow.route.Routing;
 import dev.spillway.arrow.shuffle.ParcelPacker;
+import dev.spillway.arrow.shuffle.ParcelPacker.Addressed;
+import dev.spillway.arrow.shuffle.ParcelUnpacker;
+import dev.spillway.spark.task.TaskMemory;
 import dev.spillway.spark.vector.Ingest;
-import dev.spillway.spark.write.TaskSpec;
 import java.io.IOException;
+import java.io.Serializable;
 import java.io.UncheckedIOException;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
+import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.apache.spark.util.TaskCompletionListener;
 import org.jspecify.annotations.Nullable;
 
-/** The map side of the shuffle before a write: routed Arrow batches travel instead of rows. */
-public final class BatchShuffle implements Iterator<BatchShuffle.Parcel> {
-  private final Deque<Parcel> ready = new ArrayDeque<>();
+/** The map side of a shuffle before a write: routed Arrow batches travel instead of rows. */
+final class BatchShuffle implements Iterator<Addressed> {
   private final ParcelPacker packer;
-  private final Ingest ingest;
   private final Feed feed;
   private boolean ended;
 
-  /** Rows for one write task, in the form that {@link TaskWriter#writeShuffled} takes. */
-  @SuppressWarnings("ArrayRecordComponent") // Parcels are never compared.
-  public record Parcel(int task, byte[] payload) {}
+  /** What each task needs to make its packer. */
+  record Spec(FileStoreTable table, Routing routing, ParcelPacker.Leg leg, int tasks)
+      implements Serializable {}
 
   private interface Feed {
-    /** Gives a little more input, or returns false at its end. */
-    boolean next(Ingest ingest) throws IOException;
+    /** Gives the packer a little more input, or all that is left and then returns false. */
+    boolean next() throws IOException;
   }
 
-  private BatchShuffle(TaskSpec spec, int numTasks, Feed feed) {
-    ParcelPacker parcels =
-        new ParcelPacker(
-            spec.table(), numTasks, (task, payload) -> ready.add(new Parcel(task, payload)));
-    TaskContext.get()
-        .addTaskCompletionListener((TaskCompletionListener) context -> parcels.close());
-    this.packer = parcels;
-    this.ingest = new Ingest(spec.table().rowType(), parcels);
+  private BatchShuffle(ParcelPacker packer, Feed feed) {
+    this.packer = packer;
     this.feed = feed;
   }
 
-  public static Iterator<Parcel> ofRows(TaskSpec spec, int numTasks, Iterator<InternalRow> rows) {
+  static BatchShuffle ofRows(Spec spec, Iterator<InternalRow> rows) {
+    ParcelPacker packer = newPacker(spec);
+    Ingest ingest = new Ingest(spec.routing().input().type(), packer);
     return new BatchShuffle(
-        spec,
-        numTasks,
-        ingest -> {
+        packer,
+        () -> {
           if (!rows.hasNext()) {
+            ingest.finish();
             return false;
           }
           ingest.add(rows.next());
@@ -56,53 +53,84 @@ public final class BatchShuffle implements Iterator<BatchShuffle.Parcel> {
         });
   }
 
-  public static Iterator<Parcel> ofBatches(
-      TaskSpec spec, int numTasks, Iterator<ColumnarBatch> batches) {
-    return new BatchShuffle(spec, numTasks, new BatchFeed(batches));
+  static BatchShuffle ofBatches(Spec spec, Iterator<ColumnarBatch> batches) {
+    ParcelPacker packer = newPacker(spec);
+    return new BatchShuffle(
+        packer, new BatchFeed(batches, new Ingest(spec.routing().input().type(), packer)));
+  }
+
+  static BatchShuffle ofParcels(Spec spec, Iterator<InternalRow> parcels) {
+    ParcelPacker packer = newPacker(spec);
+    ParcelUnpacker unpacker = new ParcelUnpacker(packer);
+    // Listeners run in reverse, so this is closed before the packer.
+    TaskContext.get().addTaskCompletionListener((TaskCompletionListener) task -> unpacker.close());
+    return new BatchShuffle(
+        packer,
+        () -> {
+          if (!parcels.hasNext()) {
+            return false;
+          }
+          unpacker.unpack(ParcelRows.parcelIn(parcels.next()));
+          return true;
+        });
   }
 
   @Override
   public boolean hasNext() {
     try {
-      while (ready.isEmpty() && !ended) {
-        if (!feed.next(ingest)) {
+      while (!packer.hasParcel() && !ended) {
+        if (!feed.next()) {
           ended = true;
-          ingest.finish();
-          packer.flush();
+          packer.finish();
         }
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return !ready.isEmpty();
+    return packer.hasParcel();
   }
 
   @Override
-  public Parcel next() {
+  public Addressed next() {
     if (!hasNext()) {
       throw new NoSuchElementException();
     }
-    return ready.remove();
+    return packer.takeParcel();
+  }
+
+  private static ParcelPacker newPacker(Spec spec) {
+    TaskContext task = TaskContext.get();
+    TaskMemory memory = new TaskMemory(task.taskMemoryManager());
+    ParcelPacker packer =
+        new ParcelPacker(spec.table(), spec.routing(), spec.leg(), spec.tasks(), memory);
+    memory.spillFrom(packer);
+    task.addTaskCompletionListener((TaskCompletionListener) ended -> packer.close());
+    return packer;
   }
 
   /** Feeds a slice at a time, so that a batch of large values is never all in parcels at once. */
   private static final class BatchFeed implements Feed {
     private final Iterator<ColumnarBatch> batches;
+    private final Ingest ingest;
     private @Nullable ColumnarBatch batch;
     private int position;
 
-    BatchFeed(Iterator<ColumnarBatch> batches) {
+    BatchFeed(Iterator<ColumnarBatch> batches, Ingest ingest) {
       this.batches = batches;
+      this.ingest = ingest;
     }
 
     @Override
-    public boolean next(Ingest ingest) throws IOException {
+    public boolean next() throws IOException {
       if (batch != null && position < batch.numRows()) {
         position = ingest.add(batch, position);
         return true;
       }
       batch = batches.hasNext() ? batches.next() : null;
       position = 0;
+      if (batch == null) {
+        ingest.finish();
+      }
       return batch != null;
     }
   }

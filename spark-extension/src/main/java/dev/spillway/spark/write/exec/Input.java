@@ -10,7 +10,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 /**
  * What a node feeds to a write.
  *
- * @param ordinals for each of the table's columns, its place in the child's output. Only a columnar
+ * @param ordinals for each of the write's columns, its place in the child's output. Only a columnar
  *     child may differ from the table's order.
  */
 public record Input(PlannedWrite write, List<Integer> ordinals) {

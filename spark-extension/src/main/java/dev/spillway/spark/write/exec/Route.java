@@ -1,5 +1,6 @@
 package dev.spillway.spark.write.exec;
 
+import dev.spillway.arrow.shuffle.ShufflePlan;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.PlannedWrite;
 import java.util.List;
@@ -7,10 +8,6 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.RepartitionByExpression;
-import org.apache.spark.sql.catalyst.types.DataTypeUtils;
-import org.apache.spark.sql.internal.SQLConf;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.StructType;
 import scala.Option;
 import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
@@ -20,11 +17,6 @@ import scala.collection.immutable.Seq;
  * like the other plan nodes, because Catalyst copies nodes by reflection.
  */
 public final class Route extends LogicalPlan {
-  private static final StructType PARCEL =
-      new StructType()
-          .add("token", DataTypes.IntegerType, false)
-          .add("parcel", DataTypes.BinaryType, false);
-
   private final LogicalPlan child;
   private final Seq<Attribute> output;
   private final PlannedWrite write;
@@ -39,16 +31,20 @@ public final class Route extends LogicalPlan {
 
   /** Brings each bucket's rows to one task. AQE may merge such tasks, but never splits one. */
   public static LogicalPlan shuffle(LogicalPlan query, PlannedWrite write) {
-    List<Attribute> parcel = List.copyOf(Scala.list(DataTypeUtils.toAttributes(PARCEL)));
-    SQLConf conf = query.conf();
-    // A count of our own would stop AQE from merging tasks. Without AQE, it saves the empty ones.
-    int useful = Math.min(conf.numShufflePartitions(), write.maxUsefulTasks());
-    boolean adaptive = conf.adaptiveExecutionEnabled() && !write.needsEveryTask(useful);
-    int tasks = adaptive ? conf.numShufflePartitions() : useful;
+    ShufflePlan plan = write.shuffle();
+    LogicalPlan rows =
+        plan.indexShares() == 1 ? query : shuffle(query, write, plan.indexShares(), false);
+    return shuffle(rows, write, plan.tasks(), plan.mergeable());
+  }
+
+  private static LogicalPlan shuffle(
+      LogicalPlan query, PlannedWrite write, int tasks, boolean mergeable) {
+    List<Attribute> parcel = ParcelRows.newOutput();
+    // A count of our own stops AQE from merging tasks.
     return new RepartitionByExpression(
         Scala.seqOf(parcel.get(0)),
         new Route(query, Scala.seq(parcel), write, tasks),
-        adaptive ? Option.empty() : Option.apply(tasks),
+        mergeable ? Option.empty() : Option.apply(tasks),
         Option.empty());
   }
 

@@ -1,27 +1,21 @@
 package dev.spillway.spark.write.exec;
 
+import dev.spillway.arrow.shuffle.ParcelPacker.Leg;
 import dev.spillway.spark.shim.Scala;
-import dev.spillway.spark.write.TaskSpec;
-import dev.spillway.spark.write.exec.BatchShuffle.Parcel;
-import java.util.BitSet;
+import dev.spillway.spark.write.PlannedWrite;
 import java.util.Iterator;
 import java.util.List;
-import org.apache.commons.collections4.IteratorUtils;
+import org.apache.spark.api.java.function.Function;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
-import org.apache.spark.sql.catalyst.expressions.codegen.UnsafeRowWriter;
 import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.unsafe.hash.Murmur3_x86_32;
 import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
 
 /** Runs a {@link Route}: the map side of the shuffle before a write. */
 public final class SpillwayRouteExec extends SparkPlan implements InputNode {
-  /** The seed of Spark's hash partitioning. Another would cost balance, not correctness. */
-  private static final int HASH_SEED = 42;
-
   private final SparkPlan child;
   private final transient Input input;
   private final Seq<Attribute> output;
@@ -36,50 +30,24 @@ public final class SpillwayRouteExec extends SparkPlan implements InputNode {
 
   @Override
   public RDD<InternalRow> doExecute() {
-    TaskSpec spec = input.write().start().spec();
-    int[] tokens = tokensFor(tasks);
+    PlannedWrite write = input.write();
+    boolean getsParcels = ParcelRows.areOutputOf(child);
+    Leg leg = write.shuffle().indexShares() == 1 || getsParcels ? Leg.TO_WRITERS : Leg.TO_INDEX;
+    var spec = new BatchShuffle.Spec(write.start().spec().table(), write.routing(), leg, tasks);
     List<Integer> ordinals = input.ordinals();
-    if (!child.supportsColumnar()) {
-      return child
-          .execute()
-          .toJavaRDD()
-          .mapPartitions(rows -> asRows(BatchShuffle.ofRows(spec, tokens.length, rows), tokens))
-          .rdd();
+    if (getsParcels) {
+      return pack(child.execute(), parcels -> BatchShuffle.ofParcels(spec, parcels));
+    } else if (child.supportsColumnar()) {
+      return pack(
+          child.executeColumnar().toJavaRDD().map(batch -> Input.select(batch, ordinals)).rdd(),
+          batches -> BatchShuffle.ofBatches(spec, batches));
     }
-    return child
-        .executeColumnar()
-        .toJavaRDD()
-        .map(batch -> Input.select(batch, ordinals))
-        .mapPartitions(
-            batches -> asRows(BatchShuffle.ofBatches(spec, tokens.length, batches), tokens))
-        .rdd();
+    return pack(child.execute(), rows -> BatchShuffle.ofRows(spec, rows));
   }
 
-  /** For each task, an integer that hash partitioning sends there. Task numbers would collide. */
-  private static int[] tokensFor(int tasks) {
-    int[] tokens = new int[tasks];
-    BitSet found = new BitSet(tasks);
-    for (int token = 0, missing = tasks; missing > 0; token++) {
-      int task = Math.floorMod(Murmur3_x86_32.hashInt(token, HASH_SEED), tasks);
-      if (!found.get(task)) {
-        found.set(task);
-        tokens[task] = token;
-        missing--;
-      }
-    }
-    return tokens;
-  }
-
-  private static Iterator<InternalRow> asRows(Iterator<Parcel> parcels, int[] tokens) {
-    UnsafeRowWriter row = new UnsafeRowWriter(2);
-    return IteratorUtils.transformedIterator(
-        parcels,
-        parcel -> {
-          row.reset();
-          row.write(0, tokens[parcel.task()]);
-          row.write(1, parcel.payload());
-          return row.getRow();
-        });
+  private <T> RDD<InternalRow> pack(RDD<T> source, Function<Iterator<T>, BatchShuffle> packer) {
+    int[] tokens = ParcelRows.tokensFor(tasks);
+    return source.toJavaRDD().mapPartitions(items -> ParcelRows.of(packer.call(items), tokens)).rdd();
   }
 
   @Override

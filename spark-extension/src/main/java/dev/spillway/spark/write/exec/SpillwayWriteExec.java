@@ -1,5 +1,7 @@
 package dev.spillway.spark.write.exec;
 
+import dev.spillway.arrow.route.Routing;
+import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.WriteCommitter;
 import java.util.List;
@@ -44,11 +46,10 @@ public final class SpillwayWriteExec extends V2CommandExec implements InputNode 
 
   @Override
   public Seq<InternalRow> run() {
-
     WriteCommitter write = input.write().start();
     List<Integer> ordinals = input.ordinals();
     if (routed) {
-      runJob(write, child.execute(), (writer, parcel) -> writer.writeShuffled(parcel.getBinary(1)));
+      runJob(write, child.execute(), (writer, parcel) -> writer.writeShuffled(ParcelRows.parcelIn(parcel)));
     } else if (child.supportsColumnar()) {
       runJob(
           write,
@@ -65,6 +66,8 @@ public final class SpillwayWriteExec extends V2CommandExec implements InputNode 
   private <T> void runJob(WriteCommitter write, RDD<T> items, WriteTask.Feed<T> feed) {
     int tasks = items.getNumPartitions();
     LOG.info("Spillway writes to {} with {} tasks", input.write(), tasks);
+    Routing routing = input.write().routing();
+    boolean compacts = Settings.of(input.write().request().session()).compaction();
     // Filled by the scheduler's thread, which is no place for deserialization.
     SortedMap<Integer, byte[]> results = new ConcurrentSkipListMap<>();
     try {
@@ -72,14 +75,16 @@ public final class SpillwayWriteExec extends V2CommandExec implements InputNode 
           .context()
           .runJob(
               items,
-              new WriteTask<>(write.spec(), feed, writeMetrics),
+              new WriteTask<>(write.spec(), routing, compacts, feed, writeMetrics),
               Scala.seq(IntStream.range(0, tasks).<Object>mapToObj(i -> i).toList()),
               (partition, result) -> {
                 results.put((Integer) partition, result);
                 return BoxedUnit.UNIT;
               },
               ClassTag.apply(byte[].class));
-      write.commit(messagesOf(results));
+      List<CommitMessage> messages = messagesOf(results);
+      routing.buckets().checkStillValid(write.spec().table(), messages);
+      write.commit(messages);
     } catch (Throwable failure) {
       try {
         write.abort(messagesOf(results));
@@ -116,7 +121,7 @@ public final class SpillwayWriteExec extends V2CommandExec implements InputNode 
 
   @Override
   public Iterator<Object> stringArgs() {
-    String source = routed ? "input: parcels" : TakeColumnarInput.describeInput(this);
+    String source = TakeColumnarInput.describeInput(this);
     return Scala.<Object>seq(List.of(input.write(), source)).iterator();
   }
 

@@ -33,12 +33,15 @@ public final class TakeColumnarInput extends ColumnarRule {
 
   /** For EXPLAIN, which under AQE shows a plan that this rule has yet to see. */
   static String describeInput(InputNode consumer) {
+    if (ParcelRows.areOutputOf(consumer.child())) {
+      return "input: parcels";
+    }
     return columnarSource(consumer).isPresent() ? "input: batches" : "input: rows";
   }
 
   private static SparkPlan connectAll(SparkPlan plan) {
     SparkPlan node = plan.mapChildren(TakeColumnarInput::connectAll);
-    if (node instanceof InputNode consumer) {
+    if (node instanceof InputNode consumer && !ParcelRows.areOutputOf(consumer.child())) {
       Optional<Source> source = columnarSource(consumer);
       if (source.isPresent()) {
         Input input = new Input(consumer.input().write(), source.get().ordinals());

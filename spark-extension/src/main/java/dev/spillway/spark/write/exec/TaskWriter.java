@@ -2,6 +2,8 @@ package dev.spillway.spark.write.exec;
 
 import dev.spillway.arrow.Closing;
 import dev.spillway.arrow.file.UncommittedFiles;
+import dev.spillway.arrow.route.Routing;
+import dev.spillway.arrow.shuffle.Parcel;
 import dev.spillway.arrow.shuffle.ParcelUnpacker;
 import dev.spillway.arrow.write.ColumnarWriter;
 import dev.spillway.arrow.write.WriteContext;
@@ -21,7 +23,7 @@ import org.apache.spark.executor.TaskMetrics;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
-/** One task's writer. It takes rows, column batches, or the payloads of a {@link BatchShuffle}. */
+/** One task's writer. It takes rows, column batches, or the parcels of a {@link BatchShuffle}. */
 public final class TaskWriter implements Closeable {
   private final TaskContext task = TaskContext.get();
   private final FileStoreTable table;
@@ -32,7 +34,12 @@ public final class TaskWriter implements Closeable {
   private List<CommitMessage> finished = List.of();
   private boolean closed;
 
+  /** The only task of a write whose input has just the table's columns. */
   public TaskWriter(TaskSpec spec) {
+    this(spec, Routing.ofOneTask(spec.table(), spec.overwrite()), true);
+  }
+
+  TaskWriter(TaskSpec spec, Routing routing, boolean columnarCompaction) {
     LocalDisk disk = new LocalDisk();
     TaskMemory memory = new TaskMemory(task.taskMemoryManager());
     this.table = spec.table();
@@ -40,17 +47,19 @@ public final class TaskWriter implements Closeable {
     this.writer =
         new ColumnarWriter(
             table,
+            routing,
             new WriteContext(
                 spec.commitUser(),
                 spec.overwrite(),
                 spec.fullCompaction(),
+ columnarCompaction,
                 memory,
                 disk,
                 compactionDisk,
                 task::killTaskIfInterrupted));
-    this.ingest = new Ingest(table.rowType(), writer);
-    this.unpacker = new ParcelUnpacker(table.rowType(), writer);
-    memory.spillFrom(writer);
+    this.ingest = new Ingest(routing.input().type(), writer);
+    this.unpacker = new ParcelUnpacker(writer);
+    memory.spillFrom(writer::spill);
   }
 
   public void write(InternalRow row) throws IOException {
@@ -63,8 +72,8 @@ public final class TaskWriter implements Closeable {
     }
   }
 
-  public void writeShuffled(byte[] payload) throws IOException {
-    unpacker.unpack(payload);
+  void writeShuffled(Parcel parcel) throws IOException {
+    unpacker.unpack(parcel);
   }
 
   /** Writes all that is left. Nothing is visible until the messages are committed. */
@@ -97,7 +106,7 @@ public final class TaskWriter implements Closeable {
   public void close() throws IOException {
     if (!closed) {
       closed = true;
-      Closing.all(List.of(writer, unpacker, compactionDisk));
+      Closing.all(List.of(unpacker, writer, compactionDisk));
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.spillway.spark.write.exec;
 
+import dev.spillway.arrow.route.Routing;
 import dev.spillway.spark.write.TaskSpec;
 import java.io.IOException;
 import java.io.Serializable;
@@ -29,11 +30,15 @@ final class WriteTask<T> extends AbstractFunction2<TaskContext, Iterator<T>, byt
   }
 
   private final TaskSpec spec;
+  private final Routing routing;
+  private final boolean columnarCompaction;
   private final Feed<T> feed;
   private final WriteMetrics metrics;
 
-  WriteTask(TaskSpec spec, Feed<T> feed, WriteMetrics metrics) {
+  WriteTask(TaskSpec spec, Routing routing, boolean columnarCompaction, Feed<T> feed, WriteMetrics metrics) {
     this.spec = spec;
+    this.routing = routing;
+    this.columnarCompaction = columnarCompaction;
     this.feed = feed;
     this.metrics = metrics;
   }
@@ -54,7 +59,7 @@ final class WriteTask<T> extends AbstractFunction2<TaskContext, Iterator<T>, byt
     if (!input.hasNext()) {
       return new byte[0];
     }
-    try (var writer = new TaskWriter(spec)) {
+    try (var writer = new TaskWriter(spec, routing, columnarCompaction)) {
       return write(context, writer, input);
     } catch (Exception e) {
       // Spark tells a denied commit, a kill and a fetch failure apart by the exception's own type.
