@@ -236,7 +236,8 @@ public final class TestTable {
   }
 
   private WriteContext context(boolean fullCompaction, SpillDisk disk) {
-    return new WriteContext("test", false, fullCompaction, true, memory, disk, compactionDisk(), () -> {});
+    return new WriteContext(
+        "test", false, fullCompaction, true, memory, disk, compactionDisk(), () -> {});
   }
 
   private IOManager compactionDisk() {

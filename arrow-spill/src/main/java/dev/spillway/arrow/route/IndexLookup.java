@@ -60,7 +60,9 @@ final class IndexLookup {
       slotOfRow[row] =
           slots.idOf(
               slots.partitionOf(slot),
-              bucket == HashBuckets.ABSENT ? Slot.waitingFor(buckets.assignerOfHash(hash)) : bucket);
+              bucket == HashBuckets.ABSENT
+                  ? Slot.waitingFor(buckets.assignerOfHash(hash))
+                  : bucket);
     }
   }
 

@@ -133,7 +133,9 @@ public final class NewKeys {
 
     void join(int assigner) {
       assigners.set(assigner);
-      for (int bucket = assigner; bucket < partition.taken.length(); bucket += buckets.assigners()) {
+      for (int bucket = assigner;
+          bucket < partition.taken.length();
+          bucket += buckets.assigners()) {
         if (partition.taken.get(bucket)) {
           own.add(bucket);
         }

@@ -11,7 +11,10 @@ import java.util.Arrays;
 import java.util.List;
 import org.apache.paimon.types.RowType;
 
-/** Finds each row's partition among the {@link Slots}. Paimon's form of one is built only the first time. */
+/**
+ * Finds each row's partition among the {@link Slots}. Paimon's form of one is built only the first
+ * time.
+ */
 final class Partitions {
   private final KeyProjection projection;
   private final OrderedBytes encoding;

@@ -98,7 +98,9 @@ public final class RowChecks {
       int value = kinds.intAt(row);
       if (kinds.isNull(row) || value < 0 || value >= KINDS.length) {
         throw RouteErrors.badKindColumn(tableName, kinds.isNull(row) ? null : value);
-      } else if (!keyed && KINDS[value].isRetract() && (filter == null || filter.test(KINDS[value]))) {
+      } else if (!keyed
+          && KINDS[value].isRetract()
+          && (filter == null || filter.test(KINDS[value]))) {
         throw RouteErrors.retractionWithoutKey(tableName, KINDS[value]);
       }
     }

@@ -154,7 +154,9 @@ public final class ParcelPacker implements RoutedInput, Spillable, AutoCloseable
     return to;
   }
 
-  /** A counting sort, which keeps each slot's rows in order. It returns how many are not ignored. */
+  /**
+   * A counting sort, which keeps each slot's rows in order. It returns how many are not ignored.
+   */
   private int sortByTaskAndSlot() {
     int size = rows.size();
     int[] slots = rows.slotOfRow();

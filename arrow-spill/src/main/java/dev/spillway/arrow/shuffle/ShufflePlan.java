@@ -39,7 +39,9 @@ public record ShufflePlan(int tasks, boolean mergeable, int assigners, int index
     int wanted = dynamic ? dynamicTasks(table.coreOptions(), engine) : engine.partitions();
     int useful = table.partitionKeys().isEmpty() ? Math.min(wanted, mostBuckets(table)) : wanted;
     boolean mergeable =
-        engine.adaptive() && useful <= engine.partitions() && !needsEveryTask(table, useful, engine);
+        engine.adaptive()
+            && useful <= engine.partitions()
+            && !needsEveryTask(table, useful, engine);
     int tasks = mergeable ? engine.partitions() : useful;
     int shares = dynamic && !overwrite ? DynamicBuckets.sharesNeeded(table) : 1;
     return new ShufflePlan(

@@ -293,6 +293,8 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
         + (long) Integer.BYTES * admitted.length
         + router.retainedBytes()
         + (newKeys == null ? 0 : newKeys.retainedBytes())
-        + sorted.retainedBytes() + runs.retainedBytes() + output.retainedBytes();
+        + sorted.retainedBytes()
+        + runs.retainedBytes()
+        + output.retainedBytes();
   }
 }

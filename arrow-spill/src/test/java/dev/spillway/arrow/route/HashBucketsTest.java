@@ -22,7 +22,9 @@ class HashBucketsTest {
     actual.forEach(listed::put);
     assertThat(listed).isEqualTo(expected);
     assertThat(actual.size()).isEqualTo(expected.size());
-    assertThat(IntStream.concat(random.ints(1000), expected.keySet().stream().mapToInt(it -> it)).boxed())
+    assertThat(
+            IntStream.concat(random.ints(1000), expected.keySet().stream().mapToInt(it -> it))
+                .boxed())
         .allMatch(hash -> actual.get(hash) == expected.getOrDefault(hash, HashBuckets.ABSENT));
     assertThat(actual.retainedBytes()).isBetween(8L * expected.size(), 12L * expected.size());
   }

@@ -57,7 +57,8 @@ class DynamicBucketsTest {
     Schema.Builder schema = columns().partitionKeys("p");
     schema = seed % 2 == 0 ? schema.primaryKey("k", "p") : schema.primaryKey("s", "p", "k");
     schema.options(TestTable.options(variants.get(seed % variants.size())));
-    TestTable ours = new TestTable(root, schema.option("dynamic-bucket.target-row-num", "150").build());
+    TestTable ours =
+        new TestTable(root, schema.option("dynamic-bucket.target-row-num", "150").build());
     Map<String, String> expected = new TreeMap<>();
     for (int round = 0; round < 5; round++) {
       List<GenericRow> rows = new ArrayList<>();
@@ -68,8 +69,14 @@ class DynamicBucketsTest {
         row.setRowKind(random.nextInt(5) == 0 ? RowKind.DELETE : RowKind.INSERT);
         rows.add(row);
         input.add(
-            GenericRow.of(key, row.getField(1), row.getField(2), row.getField(3), row.getRowKind().toByteValue()));
-        String text = "['%d', '%d', 'key %d', '%d']".formatted(key, row.getInt(1), key, row.getInt(3));
+            GenericRow.of(
+                key,
+                row.getField(1),
+                row.getField(2),
+                row.getField(3),
+                row.getRowKind().toByteValue()));
+        String text =
+            "['%d', '%d', 'key %d', '%d']".formatted(key, row.getInt(1), key, row.getInt(3));
         expected.compute(
             key + "/" + row.getInt(1), (id, old) -> row.getRowKind().isAdd() ? text : null);
       }
@@ -78,7 +85,10 @@ class DynamicBucketsTest {
       } else {
         var layout = new InputLayout(ours.table.rowType(), true, false);
         new ShuffledWrite(ours, layout, 1 + random.nextInt(5), 1 + random.nextInt(3))
-            .commit(List.of(input.subList(0, input.size() / 3), input.subList(input.size() / 3, input.size())));
+            .commit(
+                List.of(
+                    input.subList(0, input.size() / 3),
+                    input.subList(input.size() / 3, input.size())));
       }
       HashIndexes.assertSound(ours.table);
       assertThat(ours.sortedRows()).isEqualTo(expected.values().stream().sorted().toList());
@@ -102,7 +112,8 @@ class DynamicBucketsTest {
 
     HashIndexes.assertSound(ours.table);
     Map<Integer, Long> sizes = HashIndexes.sizes(ours.table);
-    assertThat(sizes.keySet()).containsExactlyElementsOf(IntStream.range(0, buckets).boxed().toList());
+    assertThat(sizes.keySet())
+        .containsExactlyElementsOf(IntStream.range(0, buckets).boxed().toList());
     assertThat(sizes.values()).allMatch(size -> size <= largest);
     assertThat(ours.sortedRows()).hasSize(1000);
   }
@@ -129,7 +140,8 @@ class DynamicBucketsTest {
     assertThat(DynamicBuckets.sharesNeeded(ours.table)).isEqualTo(keys / 8192 + 1);
 
     for (TestTable table : List.of(ours, roomy)) {
-      try (ParcelPacker packer = new ShuffledWrite(table, 1).newPacker(ParcelPacker.Leg.TO_WRITERS)) {
+      try (ParcelPacker packer =
+          new ShuffledWrite(table, 1).newPacker(ParcelPacker.Leg.TO_WRITERS)) {
         table.feed(packer, rows(0, 10));
         packer.flush();
         assertThat(table.memory.used > 6L * keys).isEqualTo(table == roomy);
@@ -166,12 +178,15 @@ class DynamicBucketsTest {
     TestTable ours = keyed("write-only=true");
     ours.write(rows(0, 10));
     IndexFileHandler handler = ours.table.store().newIndexFileHandler();
-    Files.write(Path.of(handler.filePath(handler.scanEntries().get(0)).toUri().getPath()), new byte[36]);
-    assertThatThrownBy(() -> ours.write(rows(0, 10))).hasMessageContaining("36 bytes instead of 40");
+    Files.write(
+        Path.of(handler.filePath(handler.scanEntries().get(0)).toUri().getPath()), new byte[36]);
+    assertThatThrownBy(() -> ours.write(rows(0, 10)))
+        .hasMessageContaining("36 bytes instead of 40");
   }
 
   private TestTable keyed(String options) throws Exception {
-    return new TestTable(root, columns().primaryKey("k").options(TestTable.options(options)).build());
+    return new TestTable(
+        root, columns().primaryKey("k").options(TestTable.options(options)).build());
   }
 
   private static Schema.Builder columns() {
@@ -208,7 +223,8 @@ class DynamicBucketsTest {
     try (BatchTableWrite write = table.newBatchWriteBuilder().newWrite()) {
       write.withIOManager(IOManager.create(root.toString()));
       for (GenericRow row : rows) {
-        write.write(row, assigner.assign(keys.partition(row), keys.trimmedPrimaryKey(row).hashCode()));
+        write.write(
+            row, assigner.assign(keys.partition(row), keys.trimmedPrimaryKey(row).hashCode()));
       }
       target.commit(write.prepareCommit());
     }

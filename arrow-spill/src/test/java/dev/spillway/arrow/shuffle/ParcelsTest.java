@@ -33,8 +33,7 @@ class ParcelsTest {
   @ValueSource(booleans = {false, true})
   void rowsReachStocksSlotsInTheirOrder(boolean keyed) throws Exception {
     Schema.Builder schema = columns().partitionKeys("p").option("bucket", "3");
-    Schema built =
-        (keyed ? schema.primaryKey("k", "p") : schema.option("bucket-key", "k")).build();
+    Schema built = (keyed ? schema.primaryKey("k", "p") : schema.option("bucket-key", "k")).build();
     Random random = new Random(1);
     List<GenericRow> rows =
         IntStream.range(0, 3000)
@@ -77,7 +76,8 @@ class ParcelsTest {
           GenericRow.ofKind(kind, random.nextInt(300), partition(random), (long) random.nextInt(3));
       inOrder.add(row);
       input.add(
-          GenericRow.of(row.getField(0), row.getField(1), row.getField(2), kind.toByteValue(), order));
+          GenericRow.of(
+              row.getField(0), row.getField(1), row.getField(2), kind.toByteValue(), order));
     }
     Collections.shuffle(input, random);
 
@@ -102,7 +102,13 @@ class ParcelsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"4, holds 4", "-1, holds -1", ", holds null", "3, RowKind DELETE", "1, UPDATE_BEFORE"})
+  @CsvSource({
+    "4, holds 4",
+    "-1, holds -1",
+    ", holds null",
+    "3, RowKind DELETE",
+    "1, UPDATE_BEFORE"
+  })
   void anAppendTableRefusesBadKindsAndRetractions(Byte kind, String error) throws Exception {
     TestTable ours = new TestTable(root, columns().build());
     var write = new ShuffledWrite(ours, new InputLayout(ours.table.rowType(), true, false), 1, 1);

@@ -55,7 +55,8 @@ final class ShuffledWrite {
           unpacker.unpack(parcel);
         }
         List<CommitMessage> own = writer.finish();
-        List<Slot> slots = own.stream().map(it -> new Slot(it.partition(), it.bucket(), 0)).toList();
+        List<Slot> slots =
+            own.stream().map(it -> new Slot(it.partition(), it.bucket(), 0)).toList();
         assertThat(slots).as("buckets of two tasks").noneMatch(taken::contains);
         taken.addAll(slots);
         messages.addAll(own);

@@ -69,7 +69,9 @@ class DynamicBucketWriteTest {
     for (int round = 1; round <= 2; round++) {
       twins
           .spillwaySession()
-          .sql("INSERT INTO %s SELECT id, 0 FROM range(%d)".formatted(twins.spillwayName(), 2000 * round));
+          .sql(
+              "INSERT INTO %s SELECT id, 0 FROM range(%d)"
+                  .formatted(twins.spillwayName(), 2000 * round));
     }
     assertThat(HashIndexes.sizes(twins.spillwayTable())).isEqualTo(Map.of(0, 4000L));
   }
@@ -78,7 +80,9 @@ class DynamicBucketWriteTest {
   @ParameterizedTest
   @ValueSource(ints = {3000, 9000})
   void aLostShuffleAndARetriedTaskPutNoKeyInTwoBuckets(int keys) {
-    Twins twins = Twins.create(TABLE + ", 'dynamic-bucket.target-row-num'='2500', 'write-buffer-size'='256kb')");
+    Twins twins =
+        Twins.create(
+            TABLE + ", 'dynamic-bucket.target-row-num'='2500', 'write-buffer-size'='256kb')");
     twins.sql("INSERT INTO $t SELECT id, 0 FROM range(%d)".formatted(keys));
     String insert =
         "INSERT INTO $t SELECT probe(id DIV 2), 1 FROM range(%d, %d, 1, 3)"
@@ -87,7 +91,8 @@ class DynamicBucketWriteTest {
     UDF1<Long, Long> probe = key -> sabotage(key, keys + 2999);
     twins.stockSession().udf().register("probe", identity, DataTypes.LongType);
     twins.spillwaySession().udf().register("probe", probe, DataTypes.LongType);
-    String plan = WritePlans.explain(twins.spillwaySession(), insert.replace("$t", twins.spillwayName()));
+    String plan =
+        WritePlans.explain(twins.spillwaySession(), insert.replace("$t", twins.spillwayName()));
     assertThat(plan.lines().filter(line -> line.contains("Exchange"))).hasSize(keys < 8192 ? 1 : 2);
     SABOTAGED.set(0);
     RERUNS.set(0);

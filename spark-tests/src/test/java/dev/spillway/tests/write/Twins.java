@@ -89,8 +89,8 @@ public final class Twins {
   }
 
   /**
-   * The same columns, and the same rows in the same partitions and buckets, as stock reads them.
-   * A dynamic bucket may differ, so long as the hash index agrees with it.
+   * The same columns, and the same rows in the same partitions and buckets, as stock reads them. A
+   * dynamic bucket may differ, so long as the hash index agrees with it.
    */
   public Twins assertSame() {
     assertThat(spillwayTable().rowType()).isEqualTo(stockTable().rowType());
@@ -203,7 +203,11 @@ public final class Twins {
     return TableFiles.live(table).stream()
         .map(
             entry ->
-                table.store().pathFactory().relativeBucketPath(entry.partition(), comparedBucket(table, entry.bucket()))
+                table
+                        .store()
+                        .pathFactory()
+                        .relativeBucketPath(
+                            entry.partition(), comparedBucket(table, entry.bucket()))
                     + " of "
                     + entry.totalBuckets())
         .distinct()

@@ -47,7 +47,10 @@ public final class SpillwayRouteExec extends SparkPlan implements InputNode {
 
   private <T> RDD<InternalRow> pack(RDD<T> source, Function<Iterator<T>, BatchShuffle> packer) {
     int[] tokens = ParcelRows.tokensFor(tasks);
-    return source.toJavaRDD().mapPartitions(items -> ParcelRows.of(packer.call(items), tokens)).rdd();
+    return source
+        .toJavaRDD()
+        .mapPartitions(items -> ParcelRows.of(packer.call(items), tokens))
+        .rdd();
   }
 
   @Override

@@ -49,7 +49,10 @@ public final class SpillwayWriteExec extends V2CommandExec implements InputNode 
     WriteCommitter write = input.write().start();
     List<Integer> ordinals = input.ordinals();
     if (routed) {
-      runJob(write, child.execute(), (writer, parcel) -> writer.writeShuffled(ParcelRows.parcelIn(parcel)));
+      runJob(
+          write,
+          child.execute(),
+          (writer, parcel) -> writer.writeShuffled(ParcelRows.parcelIn(parcel)));
     } else if (child.supportsColumnar()) {
       runJob(
           write,

@@ -52,7 +52,7 @@ public final class TaskWriter implements Closeable {
                 spec.commitUser(),
                 spec.overwrite(),
                 spec.fullCompaction(),
- columnarCompaction,
+                columnarCompaction,
                 memory,
                 disk,
                 compactionDisk,

@@ -35,7 +35,12 @@ final class WriteTask<T> extends AbstractFunction2<TaskContext, Iterator<T>, byt
   private final Feed<T> feed;
   private final WriteMetrics metrics;
 
-  WriteTask(TaskSpec spec, Routing routing, boolean columnarCompaction, Feed<T> feed, WriteMetrics metrics) {
+  WriteTask(
+      TaskSpec spec,
+      Routing routing,
+      boolean columnarCompaction,
+      Feed<T> feed,
+      WriteMetrics metrics) {
     this.spec = spec;
     this.routing = routing;
     this.columnarCompaction = columnarCompaction;
