@@ -69,7 +69,8 @@ final class HashBuckets {
   private int cellOf(int segment, int hash) {
     int[] keys = hashes[segment];
     char[] values = buckets[segment];
-    int cell = (int) ((Integer.toUnsignedLong(hash << SEGMENT_BITS) * keys.length) >>> Integer.SIZE);
+    int cell =
+        (int) ((Integer.toUnsignedLong(hash << SEGMENT_BITS) * keys.length) >>> Integer.SIZE);
     while (values[cell] != 0 && keys[cell] != hash) {
       cell = cell + 1 == keys.length ? 0 : cell + 1;
     }

@@ -91,7 +91,7 @@ public final class Router {
   /** The task that writes a slot. A partition's buckets go to consecutive tasks. */
   public int writerOf(Slot slot, int tasks) {
     int place = slot.bucket();
-    if (buckets instanceof DynamicBuckets dynamic && slot.isWaiting()) {
+    if (slot.isWaiting()) {
       place = slot.awaited();
     } else if (buckets instanceof DynamicBuckets dynamic && takesNewKeys(slot)) {
       place = dynamic.assignerOfBucket(slot.bucket());

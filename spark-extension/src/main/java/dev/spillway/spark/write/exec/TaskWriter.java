@@ -59,7 +59,7 @@ public final class TaskWriter implements Closeable {
                 task::killTaskIfInterrupted));
     this.ingest = new Ingest(routing.input().type(), writer);
     this.unpacker = new ParcelUnpacker(writer);
-    memory.spillFrom(writer::spill);
+    memory.spillFrom(writer);
   }
 
   public void write(InternalRow row) throws IOException {
