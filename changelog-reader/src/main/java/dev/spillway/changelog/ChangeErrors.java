@@ -7,13 +7,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Every error that a user of the change reader can meet: the problem, its cause and the remedy. */
 public final class ChangeErrors {
-  private static final String START_OVER =
+  static final String START_OVER =
       "Start the query with a new checkpoint and rebuild its output from a full read.";
 
   private ChangeErrors() {}
 
   public static ChangeReadException unknownOption(String key, List<String> known) {
     return error("Unknown option '%s'. The options are: %s.", key, String.join(", ", known));
+  }
+
+  public static ChangeReadException misspelledOption(String key, String intended) {
+    return error(
+        "Unknown option '%s', which would have no effect. Use %s instead, or remove it.",
+        key, intended);
   }
 
   public static ChangeReadException badOption(String key, String value, String accepted) {
@@ -38,7 +44,7 @@ public final class ChangeErrors {
 
   public static ChangeReadException badArguments(String problem) {
     return error(
-        "Cannot call paimon_changes: %s. Call it as paimon_changes('db.table', start[, end]),"
+        "Cannot call paimon_changes: %s. Call it as paimon_changes('db.table', start[, end][, net => true]),"
             + " with constant snapshot ids, tag names or timestamps.",
         problem);
   }
@@ -59,11 +65,11 @@ public final class ChangeErrors {
   }
 
   public static ChangeReadException rolledBack(String table, long snapshot) {
-    return error(
-        "Cannot continue reading changes of %s: snapshot %d is no longer the commit that was read."
-            + " A rollback, a branch fast-forward or a re-creation of the table replaced it, so rows"
-            + " already emitted cannot be retracted. %s",
-        table, snapshot, START_OVER);
+    return rewritten(table, "snapshot " + snapshot + " is no longer the commit that was read");
+  }
+
+  public static ChangeReadException schemaDiscarded(String table, long schema) {
+    return rewritten(table, "schema " + schema + " is no longer the one that was read");
   }
 
   public static ChangeReadException mergeOptionChanged(
@@ -136,16 +142,25 @@ public final class ChangeErrors {
     return new ChangeReadException(
         String.format(
             Locale.ROOT,
-            "Cannot read the changes in snapshot %d of %s: a data file is gone, most likely because"
-                + " its snapshot expired during the read. Set 'consumer-id' on the stream or raise"
+            "Cannot read the changes in snapshot %d of %s: a data file cannot be opened: %s. If it"
+                + " is gone, its snapshot most likely expired during the read. Then set"
+                + " 'consumer-id' on the stream or raise"
                 + " 'snapshot.time-retained', and read from a version that still exists.",
             snapshot,
-            table),
+            table,
+            cause.getMessage()),
         cause);
   }
 
+  private static ChangeReadException rewritten(String table, String problem) {
+    return error(
+        "Cannot continue reading changes of %s: %s. A rollback, a branch fast-forward or a"
+            + " re-creation of the table replaced it, so rows already emitted cannot be retracted. %s",
+        table, problem, START_OVER);
+  }
+
   @SuppressWarnings("AnnotateFormatMethod") // The annotation is not on the class path.
-  private static ChangeReadException error(String format, Object... arguments) {
+  static ChangeReadException error(String format, Object... arguments) {
     return new ChangeReadException(String.format(Locale.ROOT, format, arguments), null);
   }
 }

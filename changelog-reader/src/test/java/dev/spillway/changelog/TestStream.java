@@ -6,6 +6,7 @@ import dev.spillway.changelog.cache.LookupCache;
 import dev.spillway.changelog.cache.TaskScope;
 import dev.spillway.changelog.diff.ChangeReader;
 import dev.spillway.changelog.history.Position;
+import dev.spillway.changelog.history.Timestamps;
 import dev.spillway.changelog.plan.BatchRange;
 import dev.spillway.changelog.plan.SplitFilter;
 import dev.spillway.changelog.records.ReadMetrics;
@@ -16,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.ToLongFunction;
@@ -24,6 +26,9 @@ import org.apache.paimon.utils.InstantiationUtil;
 
 /** Drives a stream as an engine would: plans, ships each split, reads it, and keeps the offset. */
 public final class TestStream {
+  public static final Timestamps UTC =
+      new Timestamps(ZoneOffset.UTC, (text, zone) -> Optional.empty());
+
   public final LookupCache cache;
   public final List<ReadMetrics> metrics = new ArrayList<>();
   public final String id = UUID.randomUUID().toString();
@@ -46,7 +51,7 @@ public final class TestStream {
   /** Forgets everything but the offset and the executor's cache. */
   public void restart(String options) {
     source = table.open(options);
-    stream = new ChangeStream(source, ZoneOffset.UTC);
+    stream = new ChangeStream(source, UTC);
   }
 
   public void endAtLatest() {
@@ -64,8 +69,7 @@ public final class TestStream {
     if (to.equals(from)) {
       return null;
     }
-    List<Change> changes =
-        read(source, stream.plan(from, to), new TaskScope(cache, table.local, id), metrics);
+    List<Change> changes = read(source, stream.plan(from, to), table.scope(cache, id), metrics);
     offset = to.toJson();
     stream.commit(to);
     return changes;
@@ -92,9 +96,8 @@ public final class TestStream {
   public static List<Change> batch(TestTable table, String options) throws Exception {
     SourceTable source = table.open(options);
     LookupCache cache = new LookupCache();
-    List<ChangeSplit> splits = BatchRange.fromOptions(source, ZoneOffset.UTC).plan(SplitFilter.ALL);
-    List<Change> changes =
-        read(source, splits, new TaskScope(cache, table.local, null), new ArrayList<>());
+    List<ChangeSplit> splits = BatchRange.fromOptions(source, UTC).plan(SplitFilter.ALL);
+    List<Change> changes = read(source, splits, table.scope(cache, null), new ArrayList<>());
     assertThat(cache.usage()).isEqualTo(new LookupCache.Usage(0, 0, 0, 0));
     return changes;
   }

@@ -3,16 +3,23 @@ package dev.spillway.changelog.history;
 import dev.spillway.changelog.ChangeErrors;
 import dev.spillway.changelog.ChangeReadException;
 import dev.spillway.changelog.SourceTable;
-import java.io.FileNotFoundException;
 import java.time.Instant;
 import java.util.Locale;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.function.LongPredicate;
+import java.util.function.Supplier;
 import org.apache.paimon.Snapshot;
+import org.apache.paimon.fs.Path;
+import org.apache.paimon.tag.Tag;
 import org.apache.paimon.utils.SnapshotManager;
+import org.apache.paimon.utils.TagManager;
 import org.jspecify.annotations.Nullable;
 
-/** A table's snapshots, read past every cache, since a rollback reuses their ids. */
+/**
+ * A table's snapshots and tags, read from its files. A cache could be stale, since a rollback
+ * reuses ids. The catalog would cost requests at every trigger, and knows nothing of the option
+ * 'branch'.
+ */
 public final class History {
   private final SourceTable table;
   private final SnapshotManager snapshots;
@@ -22,29 +29,47 @@ public final class History {
     this.snapshots = table.paimon().snapshotManager();
   }
 
-  static String identity(Snapshot snapshot) {
+  /** Tells a commit from a later one with the same id. */
+  public static String identity(Snapshot snapshot) {
     return snapshot.uuid() != null ? snapshot.uuid() : snapshot.deltaManifestList();
   }
 
   /** The newest snapshot's id, or 0 if there is none. */
   public long latest() {
-    return Objects.requireNonNullElse(snapshots.latestSnapshotId(), 0L);
+    return search(snapshots::latestSnapshotIdFromFileSystem);
   }
 
   /** The oldest snapshot's id, or 0 if there is none. */
   public long earliest() {
-    return Objects.requireNonNullElse(snapshots.earliestSnapshotId(), 0L);
+    return search(snapshots::earliestSnapshotId);
   }
 
   public @Nullable Snapshot find(long id) {
     if (id < Snapshot.FIRST_SNAPSHOT_ID) {
       return null;
     }
-    try {
-      return SnapshotManager.tryFromPath(snapshots.fileIO(), snapshots.snapshotPath(id));
-    } catch (FileNotFoundException e) {
-      return null;
-    }
+    Path file = snapshots.snapshotPath(id);
+    return MetadataFiles.read(
+            snapshots.fileIO(), file, () -> SnapshotManager.tryFromPath(snapshots.fileIO(), file))
+        .orElse(null);
+  }
+
+  public Optional<Snapshot> findTag(String name) {
+    TagManager tags = table.paimon().tagManager();
+    // The name is compared, and never made into a path before it is known to be a tag's.
+    return MetadataFiles.search(
+            tags.tagDirectory(), () -> tags.tagNames(name::equals).stream().findAny())
+        .map(tags::tagPath)
+        .flatMap(
+            file ->
+                MetadataFiles.read(
+                    snapshots.fileIO(), file, () -> Tag.tryFromPath(snapshots.fileIO(), file)))
+        .map(Tag::trimToSnapshot);
+  }
+
+  public Snapshot requireTag(String name) {
+    return findTag(name)
+        .orElseThrow(() -> badRange("'" + name + "' is neither a version nor a tag"));
   }
 
   /** A snapshot that is known to have existed. */
@@ -66,6 +91,26 @@ public final class History {
       require(id);
     }
     return Position.unverified(id - 1, table.schema().id());
+  }
+
+  /** The position just before the first change of a range that starts here. */
+  public Position before(Bound start) {
+    if (start instanceof Bound.Tagged tag) {
+      return at(requireTag(tag.name()));
+    }
+    if (start instanceof Bound.Time time) {
+      return before(firstAtOrAfter(time.instant()));
+    }
+    long next = latest() + 1;
+    if (start instanceof Bound.Version version) {
+      // Version 0 is the empty table: users of other formats write it for "from the beginning".
+      long id = version.id() == 0 ? Snapshot.FIRST_SNAPSHOT_ID : version.id();
+      if (id < 0 || id > next) {
+        throw badRange("the range starts at version " + id + ", which does not exist");
+      }
+      return before(id);
+    }
+    return before(next);
   }
 
   public Position at(Snapshot snapshot) {
@@ -96,7 +141,7 @@ public final class History {
   }
 
   /** The first snapshot committed at or after this time, or latest + 1. */
-  public long firstAtOrAfter(Instant time) {
+  private long firstAtOrAfter(Instant time) {
     long first = firstWhere(id -> !timeOf(id).isBefore(time));
     // Expired commits may lie between the time and the oldest snapshot, unless the two coincide.
     if (first > Snapshot.FIRST_SNAPSHOT_ID && first == earliest() && !timeOf(first).equals(time)) {
@@ -105,13 +150,23 @@ public final class History {
     return first;
   }
 
-  /** The last snapshot committed at or before this time. */
+  /** The last snapshot committed at or before this time, or 0 if the table had none yet. */
   public long lastAtOrBefore(Instant time) {
     long last = firstWhere(id -> timeOf(id).isAfter(time)) - 1;
-    if (last < Math.max(earliest(), Snapshot.FIRST_SNAPSHOT_ID)) {
+    long earliest = earliest();
+    if (last < earliest && earliest > Snapshot.FIRST_SNAPSHOT_ID) {
       throw badRange("no snapshot is as old as " + time);
     }
     return last;
+  }
+
+  /** The same among the snapshots after {@code read} and up to {@code last}, or else that one. */
+  public long lastAtOrBefore(Instant time, long read, long last) {
+    long id = read;
+    while (id < last && !timeOf(id + 1).isAfter(time)) {
+      id++;
+    }
+    return id;
   }
 
   /** The last snapshot committed under this schema, unless there was none or it has expired. */
@@ -130,6 +185,11 @@ public final class History {
     return id > latest
         ? ChangeErrors.rolledBack(table.name(), id)
         : ChangeErrors.expired(table.name(), id, latest, available());
+  }
+
+  private long search(Supplier<@Nullable Long> id) {
+    return MetadataFiles.search(snapshots.snapshotDirectory(), () -> Optional.ofNullable(id.get()))
+        .orElse(0L);
   }
 
   private static boolean isAfterSchema(@Nullable Snapshot snapshot, long schemaId) {

@@ -6,22 +6,16 @@ import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.history.Bound;
 import dev.spillway.changelog.history.History;
 import dev.spillway.changelog.history.Position;
+import dev.spillway.changelog.history.Timestamps;
 import dev.spillway.changelog.schema.SchemaGuard;
 import dev.spillway.changelog.split.ChangeSplit;
-import dev.spillway.changelog.stream.StreamStart;
-import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.apache.paimon.Snapshot;
-import org.apache.paimon.tag.Tag;
-import org.apache.paimon.utils.TagManager;
 import org.jspecify.annotations.Nullable;
 
 /** A closed range of changes, resolved once so that every run of a query gives the same rows. */
 public final class BatchRange {
-  private static final String DEDUPLICATION = "deduplicationMode";
-
   private static final List<String> OTHER_RANGES =
       List.of(
           "scan.snapshot-id",
@@ -31,6 +25,9 @@ public final class BatchRange {
           "scan.timestamp",
           "scan.watermark",
           "scan.bucket",
+          "scan.file-creation-time-millis",
+          "scan.creation-time-millis",
+          "incremental-to-auto-tag",
           "incremental-between",
           "incremental-between-timestamp");
 
@@ -38,11 +35,14 @@ public final class BatchRange {
   private final History history;
   private final Position from;
   private final @Nullable Snapshot startTag;
-  private final Snapshot end;
+
+  /** Null if the range holds no commit. */
+  private final @Nullable Snapshot end;
+
   private final boolean net;
 
   /** The range in {@code startingVersion} and its sibling options. */
-  public static BatchRange fromOptions(SourceTable table, ZoneId zone) {
+  public static BatchRange fromOptions(SourceTable table, Timestamps times) {
     ChangeOptions options = table.options();
     for (String option : OTHER_RANGES) {
       if (options.has(option)) {
@@ -53,42 +53,65 @@ public final class BatchRange {
       }
     }
     Bound start =
-        Bound.fromOptions(options, "starting", zone)
+        Bound.starting(options, times)
             .orElseThrow(
                 () ->
                     new History(table)
                         .badRange("a batch read needs 'startingVersion' or 'startingTimestamp'"));
-    Bound end = Bound.fromOptions(options, "ending", zone).orElseGet(Bound.Latest::new);
-    return new BatchRange(table, start, end);
+    Bound end = Bound.ending(options, times).orElseGet(Bound.Latest::new);
+    return of(table, start, end, options.netChanges());
   }
 
+  /** Kept until its callers have moved. */
   public BatchRange(SourceTable table, Bound start, Bound stop) {
-    this.table = table;
-    this.history = new History(table);
-    this.end = resolveEnd(stop);
-    this.startTag = start instanceof Bound.Tagged tag ? requireTag(table, tag.name()) : null;
-    this.from =
-        startTag != null
-            ? history.at(startTag)
-            : StreamStart.resolve(table, history, start, history.latest());
-    boolean startsAfterState = startTag != null || start instanceof Bound.Latest;
-    boolean betweenCommits =
-        start instanceof Bound.Time first
-            && stop instanceof Bound.Time last
-            && !first.instant().isAfter(last.instant());
-    long first = from.snapshot() + (startsAfterState || betweenCommits ? 0 : 1);
-    if (first > end.id()) {
+    this(of(table, start, stop, false));
+  }
+
+  private BatchRange(BatchRange r) {
+    this(r.table, r.from, r.startTag, r.end, r.net);
+  }
+
+  /** A range that holds no commit is empty. One whose ends are the wrong way round is an error. */
+  public static BatchRange of(SourceTable table, Bound start, Bound stop, boolean net) {
+    History history = new History(table);
+    Snapshot startTag = start instanceof Bound.Tagged tag ? history.requireTag(tag.name()) : null;
+    Position from = startTag != null ? history.at(startTag) : history.before(start);
+    Snapshot end = resolveEnd(history, stop);
+    long last = end == null ? 0 : end.id();
+    if (from.snapshot() > last || (from.snapshot() == last && isReversed(history, start, stop))) {
       throw history.badRange(
-          "the range starts at version " + first + ", after its end at version " + end.id());
+          "the range starts at version "
+              + (from.snapshot() + 1)
+              + ", after its end at version "
+              + last);
     }
     // Between tags, the commits may be gone while both states are still there.
-    this.net =
-        wantsNetChanges(table.options())
-            || (startTag != null && history.find(from.snapshot() + 1) == null);
+    boolean onlyStates = startTag != null && history.find(from.snapshot() + 1) == null;
+    return new BatchRange(
+        table, from, startTag, from.snapshot() == last ? null : end, net || onlyStates);
+  }
+
+  private BatchRange(
+      SourceTable table,
+      Position from,
+      @Nullable Snapshot startTag,
+      @Nullable Snapshot end,
+      boolean net) {
+    this.table = table;
+    this.history = new History(table);
+    this.from = from;
+    this.startTag = startTag;
+    this.end = end;
+    this.net = net;
+  }
+
+  /** A range without a commit. */
+  public static BatchRange empty(SourceTable table) {
+    return new BatchRange(table, Position.unverified(0, table.schema().id()), null, null, false);
   }
 
   public List<ChangeSplit> plan(SplitFilter filter) {
-    if (from.snapshot() == end.id()) {
+    if (end == null) {
       return List.of();
     }
     ChangePlanner planner = new ChangePlanner(table, new SchemaGuard(table), filter);
@@ -120,33 +143,25 @@ public final class BatchRange {
         + " after version "
         + from.snapshot()
         + " up to "
-        + end.id();
+        + (end == null ? from.snapshot() : end.id());
   }
 
-  public static boolean wantsNetChanges(ChangeOptions options) {
-    // Unchanged rows are never emitted, so the other two modes mean the same.
-    return options
-        .choice(DEDUPLICATION, "dropCarryovers", "none", "netChanges")
-        .equals("netChanges");
+  /** Whether the user's ends cross, although no commit lies between them. */
+  private static boolean isReversed(History history, Bound start, Bound stop) {
+    if (start instanceof Bound.Time first && stop instanceof Bound.Time last) {
+      return first.instant().isAfter(last.instant());
+    }
+    // A job that has read every version asks for (latest + 1, latest).
+    return start instanceof Bound.Version first
+        && stop instanceof Bound.Version last
+        && first.id() > last.id()
+        && last.id() < history.latest();
   }
 
-  public static Optional<Snapshot> findTag(SourceTable table, String name) {
-    TagManager tags = table.paimon().tagManager();
-    // The name is compared, and never made into a path before it is known to be a tag's.
-    return tags.tagNames(name::equals).isEmpty()
-        ? Optional.empty()
-        : tags.get(name).map(Tag::trimToSnapshot);
-  }
-
-  public static Snapshot requireTag(SourceTable table, String name) {
-    return findTag(table, name)
-        .orElseThrow(
-            () -> new History(table).badRange("'" + name + "' is neither a version nor a tag"));
-  }
-
-  private Snapshot resolveEnd(Bound bound) {
+  /** Null stands for the table before its first commit. */
+  private static @Nullable Snapshot resolveEnd(History history, Bound bound) {
     if (bound instanceof Bound.Tagged tag) {
-      return requireTag(table, tag.name());
+      return history.requireTag(tag.name());
     }
     long id;
     if (bound instanceof Bound.Version version) {
@@ -157,7 +172,7 @@ public final class BatchRange {
       id = history.latest();
     }
     Snapshot snapshot = history.find(id);
-    if (snapshot == null) {
+    if (snapshot == null && id != 0) {
       throw history.badRange("the range ends at version " + id + ", which does not exist");
     }
     return snapshot;

@@ -1,13 +1,19 @@
 package dev.spillway.changelog.stream;
 
 import dev.spillway.changelog.ChangeErrors;
+import dev.spillway.changelog.ChangeOptions;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.history.History;
+import dev.spillway.changelog.history.MetadataFiles;
 import dev.spillway.changelog.history.Position;
+import java.io.FileNotFoundException;
 import java.time.Duration;
 import java.util.Optional;
 import org.apache.paimon.consumer.Consumer;
 import org.apache.paimon.consumer.ConsumerManager;
+import org.apache.paimon.fs.Path;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.utils.BranchManager;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class ConsumerPin {
   private static final Duration LONGEST_REFRESH = Duration.ofMinutes(1);
 
+  private final FileStoreTable paimon;
   private final ConsumerManager consumers;
   private final String id;
   private final String baseId;
@@ -25,7 +32,7 @@ final class ConsumerPin {
   private long writtenAt;
 
   static Optional<ConsumerPin> of(SourceTable table) {
-    return table.options().text("consumer-id").map(id -> new ConsumerPin(table, id));
+    return table.options().find(ChangeOptions.CONSUMER_ID).map(id -> new ConsumerPin(table, id));
   }
 
   private ConsumerPin(SourceTable table, String id) {
@@ -38,13 +45,12 @@ final class ConsumerPin {
           "'consumer.changelog-only' lets the data files of 'consumer-id' expire",
           "Remove the option.");
     }
-    this.consumers = table.paimon().consumerManager();
+    this.paimon = table.paimon();
+    this.consumers = paimon.consumerManager();
     this.id = id;
     this.baseId = id + "-base";
     this.refreshNanos =
-        table
-            .options()
-            .duration("consumer.expiration-time")
+        Optional.ofNullable(paimon.coreOptions().consumerExpireTime())
             .map(lifetime -> lifetime.dividedBy(4))
             .filter(refresh -> refresh.compareTo(LONGEST_REFRESH) < 0)
             .orElse(LONGEST_REFRESH)
@@ -53,12 +59,10 @@ final class ConsumerPin {
 
   /** Where an earlier reader with this id stopped. */
   Optional<Position> progress(History history, StockProgress stock) {
-    return consumers
-        .consumer(id)
-        .map(Consumer::nextSnapshot)
+    return stored(id)
         .map(
             next ->
-                consumers.consumer(baseId).isPresent()
+                stored(baseId).isPresent()
                     ? history.before(next)
                     : stock.fromNextSnapshot(next, "the consumer '" + id + "'"));
   }
@@ -66,18 +70,38 @@ final class ConsumerPin {
   /** Makes sure that everything after this position is held, without releasing anything. */
   void hold(Position position) {
     if (pinned == null) {
-      long held = consumers.consumer(baseId).map(Consumer::nextSnapshot).orElse(Long.MAX_VALUE);
+      long held = stored(baseId).orElse(Long.MAX_VALUE);
       // A restarted query may yet replay from an older pin.
-      boolean older = held < position.snapshot() && consumers.consumer(id).isPresent();
-      moveTo(older ? Position.unverified(held, position.schema()) : position);
+      boolean older = held < position.snapshot() && stored(id).isPresent();
+      write(older ? Position.unverified(held, position.schema()) : position);
     } else if (System.nanoTime() - writtenAt > refreshNanos) {
       // Consumers expire by the age of their files.
-      moveTo(pinned);
+      write(pinned);
     }
   }
 
   /** Releases what only the changes up to this position needed. */
   void moveTo(Position position) {
+    if (position.equals(pinned)) {
+      hold(position);
+    } else {
+      write(position);
+    }
+  }
+
+  private Optional<Long> stored(String name) {
+    String branch = BranchManager.branchPath(paimon.location(), paimon.snapshotManager().branch());
+    return MetadataFiles.read(
+            paimon.fileIO(),
+            new Path(branch + "/consumer/consumer-" + name),
+            () ->
+                consumers
+                    .consumer(name)
+                    .orElseThrow(() -> new FileNotFoundException("it exists, but does not open")))
+        .map(Consumer::nextSnapshot);
+  }
+
+  private void write(Position position) {
     consumers.resetConsumer(baseId, new Consumer(position.snapshot()));
     if (position.loading()) {
       // A reader that resumed from here would miss the rest of the initial rows.

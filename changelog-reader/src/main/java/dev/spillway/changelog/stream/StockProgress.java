@@ -10,6 +10,7 @@ import org.apache.paimon.CoreOptions.ChangelogProducer;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.manifest.ManifestEntry;
 import org.apache.paimon.shade.jackson2.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.source.ScanMode;
 
 /** Takes over from Paimon's own source, where its consumer holds exactly one snapshot's rows. */
@@ -58,17 +59,18 @@ final class StockProgress {
     if (previous != null) {
       return after(previous, source);
     }
-    if (id > Snapshot.FIRST_SNAPSHOT_ID && reportsAtCompaction(history.require(id))) {
+    if (id > Snapshot.FIRST_SNAPSHOT_ID && dependsOnCompaction(history.require(id))) {
       throw history.gone(id - 1);
     }
     return history.before(id);
   }
 
   private Position after(Snapshot snapshot, String source) {
+    CoreOptions options = schemas.optionsOf(snapshot);
     boolean unreported =
-        reportsAtCompaction(snapshot)
-            && table.store().newScan().withSnapshot(snapshot).plan().files().stream()
-                .anyMatch(entry -> awaitsCompaction(snapshot, entry));
+        dependsOnCompaction(snapshot)
+            && table.paimon().store().newScan().withSnapshot(snapshot).plan().files().stream()
+                .anyMatch(entry -> awaitsCompaction(options, entry));
     if (unreported) {
       throw ChangeErrors.inexactHandOver(
           table.name(),
@@ -78,16 +80,24 @@ final class StockProgress {
     return Position.at(snapshot, snapshot.schemaId());
   }
 
-  private boolean reportsAtCompaction(Snapshot snapshot) {
-    ChangelogProducer producer = schemas.optionsOf(snapshot).changelogProducer();
-    return producer == ChangelogProducer.LOOKUP || producer == ChangelogProducer.FULL_COMPACTION;
+  /** Whether Paimon's stream, or a read of the table, shows new rows only after a compaction. */
+  private boolean dependsOnCompaction(Snapshot snapshot) {
+    CoreOptions options = schemas.optionsOf(snapshot);
+    ChangelogProducer producer = options.changelogProducer();
+    return !table.schema().primaryKeys().isEmpty()
+        && (producer == ChangelogProducer.LOOKUP
+            || producer == ChangelogProducer.FULL_COMPACTION
+            || options.batchScanSkipLevel0()
+            || options.bucket() == BucketMode.POSTPONE_BUCKET);
   }
 
-  private boolean awaitsCompaction(Snapshot snapshot, ManifestEntry entry) {
-    CoreOptions options = schemas.optionsOf(snapshot);
-    return options.changelogProducer() == ChangelogProducer.LOOKUP
-        ? entry.level() == 0
-        : entry.level() < options.numLevels() - 1;
+  private static boolean awaitsCompaction(CoreOptions options, ManifestEntry entry) {
+    if (options.changelogProducer() == ChangelogProducer.FULL_COMPACTION) {
+      return entry.level() < options.numLevels() - 1;
+    }
+    boolean needsLevel =
+        options.changelogProducer() == ChangelogProducer.LOOKUP || options.batchScanSkipLevel0();
+    return entry.bucket() == BucketMode.POSTPONE_BUCKET || (needsLevel && entry.level() == 0);
   }
 
   private int countSplits(Snapshot snapshot, boolean fullRead) {

@@ -6,23 +6,20 @@ import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.history.Bound;
 import dev.spillway.changelog.history.History;
 import dev.spillway.changelog.history.Position;
-import dev.spillway.changelog.plan.BatchRange;
+import dev.spillway.changelog.history.Timestamps;
 import java.time.Instant;
-import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
 import org.apache.paimon.Snapshot;
 
 /** Finds where a stream without a checkpoint begins, from the options of either spelling. */
-public final class StreamStart {
-  private static final String MODE = "scan.mode";
-  private static final String SNAPSHOT = "scan.snapshot-id";
-  private static final String MILLIS = "scan.timestamp-millis";
-  private static final String TIMESTAMP = "scan.timestamp";
+final class StreamStart {
+  private static final String MODE = ChangeOptions.SCAN_MODE.name();
+  private static final String SNAPSHOT = ChangeOptions.SCAN_SNAPSHOT.name();
+  private static final String MILLIS = ChangeOptions.SCAN_MILLIS.name();
+  private static final String TIMESTAMP = ChangeOptions.SCAN_TIMESTAMP.name();
   private static final List<String> NOT_FOR_STREAMS =
       List.of(
-          "endingVersion",
-          "endingTimestamp",
           "scan.tag-name",
           "scan.version",
           "scan.watermark",
@@ -30,6 +27,7 @@ public final class StreamStart {
           "scan.bucket",
           "scan.file-creation-time-millis",
           "scan.creation-time-millis",
+          "incremental-to-auto-tag",
           "incremental-between",
           "incremental-between-timestamp");
 
@@ -39,30 +37,18 @@ public final class StreamStart {
     COMPACTED_ROWS
   }
 
-  private final SourceTable table;
   private final History history;
   private final Kind kind;
   private final Bound bound;
 
   /** Checks the options without reading the table. */
-  StreamStart(SourceTable table, ZoneId zone) {
-    this.table = table;
+  StreamStart(SourceTable table, Timestamps times) {
     this.history = new History(table);
     ChangeOptions options = table.options();
     refuseBatchOptions(options);
-    String mode =
-        options.choice(
-            MODE,
-            "default",
-            "latest-full",
-            "full",
-            "latest",
-            "compacted-full",
-            "from-snapshot",
-            "from-snapshot-full",
-            "from-timestamp");
-    Optional<Bound> scan = scanBound(options, mode);
-    Optional<Bound> feed = Bound.fromOptions(options, "starting", zone);
+    String mode = options.get(ChangeOptions.SCAN_MODE);
+    Optional<Bound> scan = scanBound(options, mode, times.inJvmZone());
+    Optional<Bound> feed = Bound.starting(options, times);
     if (feed.isPresent() && (scan.isPresent() || !mode.equals("default"))) {
       throw ChangeErrors.conflictingOptions("startingVersion' or 'startingTimestamp", MODE);
     }
@@ -77,47 +63,32 @@ public final class StreamStart {
         };
   }
 
-  Position position() {
-    long latest = history.latest();
+  /** A full read takes the latest rows that are not past the stream's end. */
+  Position position(StreamEnd end) {
     if (kind == Kind.CHANGES) {
-      return resolve(table, history, bound, latest + 1);
-    }
-    if (bound instanceof Bound.Version version) {
-      Snapshot snapshot = history.find(version.id());
-      if (snapshot == null) {
-        throw history.badRange("version " + version.id() + " has expired or does not exist yet");
-      }
-      return history.at(snapshot).withBucketsRead(0);
-    }
-    if (latest == 0) {
-      return history.before(Snapshot.FIRST_SNAPSHOT_ID);
-    }
-    Snapshot snapshot = history.require(latest);
-    return history.at(kind == Kind.ROWS ? snapshot : lastCompaction(snapshot)).withBucketsRead(0);
-  }
-
-  /** The position just before the first change of a range, which may begin at {@code highest}. */
-  public static Position resolve(SourceTable table, History history, Bound start, long highest) {
-    if (start instanceof Bound.Tagged tag) {
-      return history.at(BatchRange.requireTag(table, tag.name()));
-    }
-    if (start instanceof Bound.Version version) {
-      // Version 0 is the empty table: users of other formats write it for "from the beginning".
-      long id = version.id() == 0 ? Snapshot.FIRST_SNAPSHOT_ID : version.id();
-      if (id < 0 || id > highest) {
-        throw history.badRange("the range starts at version " + id + ", which does not exist");
-      }
-      return history.before(id);
-    }
-    if (start instanceof Bound.Time time) {
-      long id = history.firstAtOrAfter(time.instant());
-      boolean future = id > history.latest() && time.instant().isAfter(Instant.now());
-      if (id > highest || future) {
+      Position position = history.before(bound);
+      if (bound instanceof Bound.Time time
+          && position.snapshot() == history.latest()
+          && time.instant().isAfter(Instant.now())) {
+        // An offset cannot stand for a commit that is yet to be made.
         throw history.badRange("no commit was made at or after " + time.instant());
       }
-      return history.before(id);
+      return position;
     }
-    return history.before(history.latest() + 1);
+    long last = end.lastSnapshot();
+    long id = bound instanceof Bound.Version version ? version.id() : last;
+    if (id == 0 && !(bound instanceof Bound.Version)) {
+      return history.before(Snapshot.FIRST_SNAPSHOT_ID);
+    }
+    Snapshot snapshot = history.find(id);
+    if (snapshot == null) {
+      throw history.badRange("version " + id + " has expired or does not exist yet");
+    }
+    if (id > last) {
+      throw history.badRange(
+          "the stream starts at version " + id + ", after its end at version " + last);
+    }
+    return history.at(kind == Kind.ROWS ? snapshot : lastCompaction(snapshot)).withBucketsRead(0);
   }
 
   private Snapshot lastCompaction(Snapshot latest) {
@@ -128,13 +99,13 @@ public final class StreamStart {
     return snapshot == null ? latest : snapshot;
   }
 
-  private static Optional<Bound> scanBound(ChangeOptions options, String mode) {
-    Optional<Bound> version = options.number(SNAPSHOT, 0).map(Bound.Version::new);
+  private static Optional<Bound> scanBound(ChangeOptions options, String mode, Timestamps times) {
+    Optional<Bound> version = options.find(ChangeOptions.SCAN_SNAPSHOT).map(Bound.Version::new);
     Optional<Bound> time =
         options
-            .number(MILLIS, 0)
+            .find(ChangeOptions.SCAN_MILLIS)
             .map(Instant::ofEpochMilli)
-            .or(() -> options.instant(TIMESTAMP, ZoneId.systemDefault()))
+            .or(() -> times.of(options, ChangeOptions.SCAN_TIMESTAMP))
             .map(Bound.Time::new);
     if (version.isPresent() && time.isPresent()) {
       throw ChangeErrors.conflictingOptions(SNAPSHOT, options.has(MILLIS) ? MILLIS : TIMESTAMP);
@@ -162,7 +133,7 @@ public final class StreamStart {
             "Start from 'scan.snapshot-id' or 'startingVersion', or read a range in batch.");
       }
     }
-    if (BatchRange.wantsNetChanges(options)) {
+    if (options.netChanges()) {
       throw ChangeErrors.misplacedOption(
           "deduplicationMode", "a stream of changes", "Read 'netChanges' in batch.");
     }

@@ -9,6 +9,7 @@ import dev.spillway.changelog.ChangeReadException;
 import dev.spillway.changelog.TestStream;
 import dev.spillway.changelog.TestTable;
 import dev.spillway.changelog.history.Position;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -17,11 +18,14 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.paimon.data.GenericRow;
+import org.apache.paimon.schema.SchemaChange;
 import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.types.DataTypes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Where reads start, stop and resume. */
 class PositionsTest {
@@ -87,12 +91,15 @@ class PositionsTest {
         "scan.snapshot-id=1 | snapshot 1 has expired and the table has versions 3 to 3",
         "scan.snapshot-id=9 | version 9, which does not exist",
         "scan.timestamp-millis=5 | may have expired",
-        "startingTimestamp=2999-01-01 | no commit was made",
+        "startingTimestamp=2999-01-01T00:00 | no commit was made",
         "startingTimestamp=yesterday | a timestamp such as",
         "scan.mode=from-snapshot | needs 'scan.snapshot-id'",
         "scan.mode=latest scan.snapshot-id=3 | cannot be used together",
         "scan.mode=from-file-creation-time | It accepts default or",
-        "endingVersion=3 | does not apply to a stream",
+        "endingVersion=2 | version 2 has expired",
+        "startingVersion=3 endingVersion=2 | starts after its end",
+        "endingVersion=nightly | neither a version nor a tag",
+        "changelog-on-read.on-added-column=skip | continue or stop",
         "deduplicationMode=netChanges | does not apply to a stream",
         "read.stream.minRowsPerTrigger=5 | needs 'read.stream.maxTriggerDelayMs'",
         "consumer-id=../x | a name without slashes",
@@ -143,6 +150,111 @@ class PositionsTest {
     assertThatThrownBy(stream::drain).hasMessageContaining("rollback");
     table.expireAllButLatest();
     assertThatThrownBy(stream::drain).hasMessageContaining("rollback");
+  }
+
+  @Test
+  void aStreamDeliversNothingPastItsEnd() throws Exception {
+    TestTable table = threeCommits();
+    table.paimon().createTag("second", 2);
+    for (String end :
+        List.of(
+            "endingVersion=2",
+            "endingVersion=second",
+            "endingTimestamp=" + Instant.ofEpochMilli(timeOf(table, 3) - 1))) {
+      assertThat(new TestStream(table, end).brief()).as(end).containsExactly("+I(1,2)");
+      assertThat(new TestStream(table, end + " startingVersion=2 maxFilesPerTrigger=1").brief())
+          .as(end)
+          .containsExactly("-U(1,1)", "+U(1,2)");
+    }
+
+    TestStream stream = new TestStream(table, "endingVersion=4");
+    assertThat(stream.brief()).containsExactly("+I(1,3)");
+    table.write(put(1, 4));
+    table.write(put(1, 5));
+    assertThat(stream.brief()).containsExactly("-U(1,3)", "+U(1,4)");
+  }
+
+  @Test
+  void anAddedColumnStopsAStreamThatAsksForIt() throws Exception {
+    TestTable table = threeCommits();
+    String options = "changelog-on-read.on-added-column=STOP";
+    TestStream stream = new TestStream(table, options);
+    stream.drain();
+    table.alter(SchemaChange.renameColumn("s", "text"));
+    assertThat(stream.drain()).isEmpty();
+    table.alter(SchemaChange.addColumn("note", DataTypes.INT()));
+    table.write(GenericRow.of(0, 1, 3L, null, 0L, 77));
+    assertThatThrownBy(stream::drain).hasMessageContainingAll("'note' was added", "stays valid");
+
+    stream.restart(options);
+    assertThat(stream.drain())
+        .extracting(Change::row)
+        .containsExactly("0,1,3,null,0,null", "0,1,3,null,0,77");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aFastForwardThatDiscardsASchemaIsARollback(boolean branchHasItsOwn) throws Exception {
+    TestTable table = threeCommits();
+    table.paimon().createTag("third", 3);
+    table.paimon().createBranch("x", "third");
+    table.alter(SchemaChange.addColumn("note", DataTypes.INT()));
+    TestStream stream = new TestStream(table, "");
+    stream.drain();
+    if (branchHasItsOwn) {
+      table
+          .paimon()
+          .switchToBranch("x")
+          .schemaManager()
+          .commitChanges(SchemaChange.addColumn("other", DataTypes.STRING()));
+    }
+    table.paimon().fastForward("x");
+
+    assertThatThrownBy(stream::drain).hasMessageContainingAll("schema 1", "fast-forward");
+    if (!branchHasItsOwn) {
+      stream.restart("");
+      assertThatThrownBy(stream::drain).hasMessageContainingAll("schema 1", "fast-forward");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"snapshot/snapshot-2", "tag/tag-first", "consumer/consumer-job"})
+  void aFileThatDoesNotOpenIsNotTakenForGone(String name) throws Exception {
+    TestTable table = threeCommits();
+    table.paimon().createTag("first", 1);
+    Path file = Path.of(table.paimon().location().toUri().getPath(), name);
+    // Java reports a directory as it does "permission denied" and "too many open files".
+    Files.deleteIfExists(file);
+    Files.createDirectories(file);
+
+    assertThatThrownBy(() -> new TestStream(table, "consumer-id=job startingVersion=first").drain())
+        .isInstanceOf(UncheckedIOException.class)
+        .hasMessageContainingAll("Cannot read", name);
+  }
+
+  @Test
+  void aDirectoryThatCannotBeListedIsNotAnEmptyTable() throws Exception {
+    TestTable table = threeCommits();
+    Path snapshots = Path.of(table.paimon().location().toUri().getPath(), "snapshot");
+    Files.move(snapshots, snapshots.resolveSibling("elsewhere"));
+    Files.createFile(snapshots);
+    assertThatThrownBy(() -> TestStream.batch(table, "startingVersion=1"))
+        .hasMessageContaining("Cannot list");
+  }
+
+  @Test
+  void theLagCountsWhatIsUnread() throws Exception {
+    TestTable table = threeCommits();
+    ChangeStream stream = new ChangeStream(table.open("startingVersion=2"), TestStream.UTC);
+    Position start = stream.begin();
+    Thread.sleep(Math.max(0, timeOf(table, 2) + 1000 - System.currentTimeMillis()));
+    Position end = stream.next(start, true);
+
+    Lag lag = stream.lag(start);
+    assertThat(List.of(lag.snapshots(), lag.rows())).containsExactly(2L, 2L);
+    assertThat(lag.seconds()).isBetween(1L, 60L);
+    assertThat(stream.lag(start.withBucketsRead(0)).rows()).isEqualTo(3);
+    assertThat(stream.lag(end)).isEqualTo(new Lag(0, 0, 0, 0));
   }
 
   @Test

@@ -5,9 +5,15 @@ import dev.spillway.changelog.cache.LookupCache;
 import dev.spillway.changelog.history.Position;
 import dev.spillway.changelog.split.ChangeSplit;
 import dev.spillway.changelog.stream.ChangeStream;
+import dev.spillway.spark.shim.CheckpointFiles;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.connector.read.streaming.MicroBatchStream;
@@ -29,19 +35,32 @@ final class ChangeMicroBatchStream
   private final ChangeSource source;
   private final String checkpoint;
   private final ChangeStream stream;
+  private final Configuration hadoop;
   private @Nullable Planned planned;
 
-  ChangeMicroBatchStream(ChangeSource source, String checkpoint) {
+  ChangeMicroBatchStream(
+      ChangeSource source, ChangeStream stream, String checkpoint, Configuration hadoop) {
     this.source = source;
+    this.stream = stream;
     this.checkpoint = checkpoint;
-    this.stream = new ChangeStream(source.table(), source.zone());
+    this.hadoop = hadoop;
   }
 
   /** Spark asks again until the first batch is committed, even after a restart. */
   @Override
   public synchronized Offset initialOffset() {
-    return new ChangeOffset(
-        source.spark().readOrCreate(checkpoint, "start", () -> stream.begin().toJson()));
+    Path file = new Path(checkpoint, "start");
+    CheckpointFiles files = new CheckpointFiles(file.getParent(), hadoop);
+    try {
+      if (!files.exists(file)) {
+        byte[] start = stream.begin().toJson().getBytes(StandardCharsets.UTF_8);
+        files.createDirectory();
+        files.create(file, start);
+      }
+      return new ChangeOffset(new String(files.read(file), StandardCharsets.UTF_8));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   @Override
@@ -67,7 +86,15 @@ final class ChangeMicroBatchStream
   @Override
   public synchronized Offset latestOffset(Offset start, ReadLimit limit) {
     Position from = stream.position(start.json());
-    return new ChangeOffset(stream.next(from, !(limit instanceof ReadAllAvailable)).toJson());
+    Position to = stream.next(from, !(limit instanceof ReadAllAvailable));
+    // Spark asks only once the batch before is done, but would say so only when more data comes.
+    commit(start);
+    return new ChangeOffset(to.toJson());
+  }
+
+  @Override
+  public synchronized @Nullable Offset reportLatestOffset() {
+    return stream.newest().map(position -> new ChangeOffset(position.toJson())).orElse(null);
   }
 
   @Override
@@ -84,7 +111,7 @@ final class ChangeMicroBatchStream
           new Planned(
               start, end, stream.plan(stream.position(start.json()), stream.position(end.json())));
     }
-    return ChangePartition.of(planned.splits(), source.spark().executors());
+    return ChangePartition.nearTheirState(planned.splits());
   }
 
   @Override
@@ -104,8 +131,14 @@ final class ChangeMicroBatchStream
     return consumed
         .map(Offset::json)
         .filter(json -> !ChangeStream.isStockOffset(json))
-        .map(json -> stream.snapshotsBehind(Position.fromJson(json)))
-        .map(behind -> Map.of("snapshotsBehind", behind.toString()))
+        .map(json -> stream.lag(Position.fromJson(json)))
+        .map(
+            lag ->
+                Map.of(
+                    "snapshotsBehind", Long.toString(lag.snapshots()),
+                    "secondsBehind", Long.toString(lag.seconds()),
+                    "rowsBehind", Long.toString(lag.rows()),
+                    "bytesBehind", Long.toString(lag.bytes())))
         .orElseGet(Map::of);
   }
 

@@ -2,30 +2,36 @@ package dev.spillway.spark.changes;
 
 import dev.spillway.changelog.diff.ChangeReader;
 import java.io.IOException;
-import java.util.function.Supplier;
-import org.apache.spark.sql.catalyst.InternalRow;
+import java.util.Objects;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.read.PartitionReader;
+import org.jspecify.annotations.Nullable;
 
-/** One split's changes as Spark rows. */
-record ChangePartitionReader(ChangeReader changes, Supplier<InternalRow> row, boolean retractions)
-    implements PartitionReader<InternalRow> {
+/** One task's read of a split. */
+final class ChangePartitionReader<T> implements PartitionReader<T> {
+  private final ChangeReader changes;
+  private final ChangeOutput<T> output;
+  private @Nullable T current;
+  private boolean ended;
 
-  @Override
-  public boolean next() throws IOException {
-    while (changes.next()) {
-      if (retractions || changes.kind().isAdd()) {
-        return true;
-      }
-    }
-    // Spark takes the final metrics before it closes a reader, and closing may evict.
-    changes.close();
-    return false;
+  ChangePartitionReader(ChangeReader changes, ChangeOutput<T> output) {
+    this.changes = changes;
+    this.output = output;
   }
 
   @Override
-  public InternalRow get() {
-    return row.get();
+  public boolean next() throws IOException {
+    current = ended ? null : output.next();
+    if (current == null) {
+      // Spark takes the final metrics before it closes a reader, and closing may evict.
+      end();
+    }
+    return current != null;
+  }
+
+  @Override
+  public T get() {
+    return Objects.requireNonNull(current);
   }
 
   @Override
@@ -35,6 +41,15 @@ record ChangePartitionReader(ChangeReader changes, Supplier<InternalRow> row, bo
 
   @Override
   public void close() throws IOException {
-    changes.close();
+    end();
+  }
+
+  private void end() throws IOException {
+    if (!ended) {
+      ended = true;
+      try (changes) {
+        output.close();
+      }
+    }
   }
 }

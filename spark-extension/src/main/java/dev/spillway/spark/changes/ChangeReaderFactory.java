@@ -3,6 +3,10 @@ package dev.spillway.spark.changes;
 import dev.spillway.changelog.cache.LookupCache;
 import dev.spillway.changelog.cache.TaskScope;
 import dev.spillway.changelog.diff.ChangeReader;
+import dev.spillway.spark.task.LocalDisk;
+import dev.spillway.spark.task.TaskMemory;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReader;
@@ -15,12 +19,18 @@ record ChangeReaderFactory(ChangeSource source, @Nullable String stream)
 
   @Override
   public PartitionReader<InternalRow> createReader(InputPartition partition) {
-    TaskScope scope = new TaskScope(LookupCache.shared(), source.spark().localDirectory(), stream);
-    ChangeReader changes =
-        new ChangeReader(source.table(), ((ChangePartition) partition).split(), scope);
-    return new ChangePartitionReader(
-        changes,
-        source.spark().rows(source.table(), source.layout(), changes),
-        source.layout() != ChangeLayout.AFTER_IMAGES);
+    ChangeReader changes = open(partition);
+    return new ChangePartitionReader<>(changes, new ChangeRows(source, changes));
+  }
+
+  private ChangeReader open(InputPartition partition) {
+    TaskScope scope =
+        new TaskScope(
+            LookupCache.shared(),
+            new LocalDisk(),
+            SparkEnv.get().serializerManager().encryptionEnabled(),
+            new TaskMemory(TaskContext.get().taskMemoryManager()),
+            stream);
+    return new ChangeReader(source.table(), ((ChangePartition) partition).split(), scope);
   }
 }

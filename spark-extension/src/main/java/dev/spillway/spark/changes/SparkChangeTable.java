@@ -1,35 +1,62 @@
 package dev.spillway.spark.changes;
 
+import dev.spillway.changelog.SourceTable;
+import dev.spillway.changelog.history.Timestamps;
 import dev.spillway.changelog.plan.BatchRange;
 import dev.spillway.changelog.stream.ChangeStream;
+import dev.spillway.spark.sink.VersionedChanges;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
+import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
-import org.jspecify.annotations.Nullable;
 
 /** A Paimon table's changes as a read-only Spark table: a stream, or a batch with a fixed range. */
-public final class SparkChangeTable implements SupportsRead {
+public final class SparkChangeTable implements SupportsRead, VersionedChanges {
   private final ChangeSource source;
-  private final @Nullable BatchRange range;
   private final StructType schema;
+  private final TableCapability capability;
+  private final Function<ChangeSource, ScanBuilder> scans;
 
-  private SparkChangeTable(ChangeSource source, @Nullable BatchRange range) {
+  private SparkChangeTable(
+      ChangeSource source, TableCapability capability, Function<ChangeSource, ScanBuilder> scans) {
     this.source = source;
-    this.range = range;
-    this.schema = source.spark().schema(source.table(), source.layout());
+    this.schema = source.layout().schema(source.table());
+    this.capability = capability;
+    this.scans = scans;
   }
 
-  public static SparkChangeTable stream(ChangeSource source) {
+  public static SparkChangeTable stream(
+      SparkSession session, SourceTable table, ChangeLayout layout) {
+    Timestamps times = SessionTimes.of(session);
     // Bad options should fail the statement that has them, not the query that starts later.
-    ChangeStream.checkOptions(source.table(), source.zone());
-    return new SparkChangeTable(source, null);
+    ChangeStream.checkOptions(table, times);
+    return new SparkChangeTable(
+        new ChangeSource(table, layout),
+        TableCapability.MICRO_BATCH_READ,
+        source -> () -> new StreamScan(source, times, session));
   }
 
-  public static SparkChangeTable batch(ChangeSource source, BatchRange range) {
-    return new SparkChangeTable(source, range);
+  public static SparkChangeTable batch(SourceTable table, ChangeLayout layout, BatchRange range) {
+    return new SparkChangeTable(
+        new ChangeSource(table, layout),
+        TableCapability.BATCH_READ,
+        source -> new RangeScanBuilder(source, range));
+  }
+
+  @Override
+  public Optional<Table> withCommitVersion() {
+    if (source.layout() != ChangeLayout.ROW_KIND
+        || ChangeLayout.hasColumn(source.table(), ChangeLayout.VERSION)) {
+      return Optional.empty();
+    }
+    ChangeSource versioned = new ChangeSource(source.table(), ChangeLayout.VERSIONED_ROW_KIND);
+    return Optional.of(new SparkChangeTable(versioned, capability, scans));
   }
 
   @Override
@@ -45,11 +72,11 @@ public final class SparkChangeTable implements SupportsRead {
 
   @Override
   public Set<TableCapability> capabilities() {
-    return Set.of(range == null ? TableCapability.MICRO_BATCH_READ : TableCapability.BATCH_READ);
+    return Set.of(capability);
   }
 
   @Override
   public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-    return new ChangeScanBuilder(source, schema, range);
+    return scans.apply(source);
   }
 }

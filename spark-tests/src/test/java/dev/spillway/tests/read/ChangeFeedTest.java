@@ -4,12 +4,17 @@ import static dev.spillway.tests.read.SqlTable.text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.spillway.changelog.ChangeReadException;
+import dev.spillway.changelog.history.Bound;
 import dev.spillway.tests.TestSpark;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
+import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -73,6 +78,8 @@ class ChangeFeedTest {
             "paimon_changes('default.$t', 2, 2)",
             "paimon_changes('paimon.default.$t', '2', 1L + 1)",
             "paimon_changes('$t', " + time + ", TIMESTAMP " + time + ")",
+            "paimon_changes(END => 2, table => '$t', start => 2, net => false)",
+            "$t WITH ('readChangeData' = 'true', 'startingVersion' = '2', 'endingVersion' = '2')",
             "paimon_changes('$t', to_timestamp(" + time + "), 2)",
             "$t WITH ('readChangeFeed' = 'true', 'startingVersion' = '2', 'endingVersion' = '2')")) {
       assertThat(text(HISTORY.sql("SELECT * FROM " + changes + " WHERE _commit_version > 0")))
@@ -99,6 +106,107 @@ class ChangeFeedTest {
                     .option("deduplicationMode", "netchanges")
                     .table(HISTORY.name)))
         .containsExactly("1,1,update_preimage,3", "1,3,update_postimage,3");
+  }
+
+  @Test
+  void netChangesHaveANamedArgument() {
+    assertThat(text(HISTORY.sql("SELECT * FROM paimon_changes('$t', 2, net => true)")))
+        .containsExactly("1,1,update_preimage,3", "1,3,update_postimage,3");
+  }
+
+  @Test
+  void aWindowWithoutACommitHasNoRows() {
+    String quiet = "'" + timeOf(2).plusMillis(1) + "', '" + timeOf(3).minusMillis(1) + "'";
+    for (String range :
+        List.of(
+            quiet,
+            "4",
+            "4, 3",
+            "'" + timeOf(3).plusMillis(1) + "'",
+            "'2999-01-01', '2999-01-02'",
+            "'2000-01-01', '2000-01-02'",
+            "1, DATE '2000-01-01'")) {
+      for (String net : List.of("true", "false")) {
+        String call = "paimon_changes('$t', " + range + ", net => " + net + ")";
+        assertThat(text(HISTORY.sql("SELECT * FROM " + call))).as(call).isEmpty();
+      }
+    }
+    SqlTable empty = SqlTable.keyValue("'write-only'='true'");
+    for (String range : List.of("0", "1", "1, 0", "'latest'", "'2000-01-01', current_date()")) {
+      assertThat(text(empty.sql("SELECT * FROM paimon_changes('$t', " + range + ")"))).isEmpty();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "yyyy-MM-dd'T'HH:mm:ss.SSS'+0000' | UTC",
+        "yyyy-MM-dd HH:mm:ss.SSS 'UTC' | UTC",
+        "yyyy-MM-dd HH:mm:ss.SSS'+02' | +02:00",
+        "yyyy-MM-dd HH:mm:ss.SSS '-03:00' | -03:00",
+        "yyyy-M-d H:m:s.SSS | UTC",
+        "yyyy-MM-dd'T'HH:mm:ss.SSS'+09:00[Asia/Tokyo]' | Asia/Tokyo"
+      })
+  void timestampsAreReadAsSparkCastsThem(String pattern, String zone) {
+    String time = DateTimeFormatter.ofPattern(pattern).format(timeOf(2).atZone(ZoneId.of(zone)));
+    var range = HISTORY.feed().option("startingTimestamp", time).option("endingTimestamp", time);
+    assertThat(text(range.table(HISTORY.name))).isEqualTo(SECOND);
+    assertThat(text(HISTORY.sql("SELECT * FROM paimon_changes('$t', '" + time + "', 2)")))
+        .isEqualTo(SECOND);
+  }
+
+  @Test
+  void aShortDateIsATimeButANumberIsAVersion() {
+    assertThat(HISTORY.sql("SELECT * FROM paimon_changes('$t', '2000-1-1')").count()).isEqualTo(7);
+    assertThatThrownBy(() -> HISTORY.sql("SELECT * FROM paimon_changes('$t', '2000')"))
+        .hasMessageContaining("version 2000");
+  }
+
+  @Test
+  void theNameOfAMissingAutomaticTagIsATimeAndAWarning() {
+    SqlTable table = SqlTable.keyValue("'tag.automatic-creation'='process-time'");
+    try (Warnings warnings = new Warnings(Bound.class.getName())) {
+      HISTORY.sql("SELECT * FROM paimon_changes('$t', '2000-12-25')");
+      table.sql("SELECT * FROM paimon_changes('$t', DATE '2000-12-25')");
+      assertThat(warnings.messages()).isEmpty();
+      table.sql("SELECT * FROM paimon_changes('$t', '2000-12-25')");
+      assertThat(warnings.messages()).singleElement().asString().contains("read as the time");
+    }
+  }
+
+  @Test
+  void theFunctionIsDescribedAndTakesABranch() {
+    assertThat(text(HISTORY.sql("DESCRIBE FUNCTION EXTENDED paimon_changes")).toString())
+        .contains("Usage: paimon_changes(table, start", "net - if true")
+        .doesNotContain("N/A");
+
+    HISTORY.paimon().createTag("first", 1);
+    HISTORY.paimon().createBranch("x", "first");
+    HISTORY.sql("INSERT INTO `$t$branch_x` VALUES (7, 7)");
+    for (String name : List.of("$t$branch_x", "default.$t$branch_x", "`$t$branch_x`")) {
+      assertThat(text(HISTORY.sql("SELECT * FROM paimon_changes('" + name + "', 2)")))
+          .containsExactly("7,7,insert,2");
+    }
+  }
+
+  @Test
+  void viewsMayCallTheFunction() {
+    SqlTable table = new SqlTable(TestSpark.spillway());
+    String changes = "paimon_changes('paimon.default." + HISTORY.name + "', 2, 2)";
+    String nested = "SELECT * FROM " + changes + " WHERE k IN (SELECT k FROM " + changes + ")";
+    table.sql("CREATE VIEW spark_catalog.default.$t AS " + nested);
+    assertThat(text(table.sql("SELECT * FROM spark_catalog.default.$t")))
+        .containsExactlyInAnyOrderElementsOf(SECOND);
+
+    // The name keeps the meaning that it had when the view was made.
+    table.sql(
+        "CREATE TEMPORARY VIEW recent AS SELECT * FROM PAIMON_CHANGES('"
+            + HISTORY.name
+            + "', 2, 2)",
+        "DROP VIEW spark_catalog.default.$t",
+        "USE spark_catalog.default");
+    assertThat(text(table.sql("SELECT * FROM recent"))).isEqualTo(SECOND);
   }
 
   @Test
@@ -157,14 +265,19 @@ class ChangeFeedTest {
       delimiter = '|',
       quoteCharacter = '"',
       value = {
-        "'$t', 4 | versions 1 to 3",
+        "'$t', 5 | versions 1 to 3",
         "'$t', -1 | versions 1 to 3",
         "'$t', 1, 9 | versions 1 to 3",
         "'$t', 3, 2 | after its end",
         "'$t', 'nightly' | neither a version nor a tag",
         "'$t', '../snapshot/snapshot-1' | neither a version nor a tag",
-        "'$t', '2999-01-01' | no commit was made",
-        "'$t', 1, DATE '2000-01-01' | no snapshot is as old",
+        "'$t', '2001-01-01', DATE '2000-01-01' | after its end",
+        "'$t', 1, 2, true | without a name",
+        "'$t', 1, nett => true | no argument 'nett'",
+        "'$t', 1, start => 2 | given twice",
+        "table => '$t', 1 | has no name",
+        "'$t', end => 1 | 'start' is missing",
+        "'$t', 1, net => 'yes' | not true or false",
         "'$t' | 2 or 3 arguments",
         "'$t', NULL | null or not a constant",
         "'$t', rand() | null or not a constant",
@@ -176,6 +289,42 @@ class ChangeFeedTest {
   void aBadCallSaysWhy(String arguments, String message) {
     assertThatThrownBy(() -> HISTORY.sql("SELECT * FROM paimon_changes(" + arguments + ")"))
         .hasMessageContaining(message);
+  }
+
+  @Test
+  void aRangeWithReadChangelogGivesRowKinds() {
+    Supplier<DataFrameReader> read =
+        () -> HISTORY.feed().option("readChangeFeed", false).option("startingVersion", 3);
+    List<String> third = List.of("-U,1,2", "+U,1,3", "-D,2,2");
+    assertThat(text(read.get().option("read.changelog", true).load(HISTORY.path())))
+        .isEqualTo(third);
+    assertThat(text(read.get().option("read.changelog", true).table(HISTORY.name)))
+        .isEqualTo(third);
+    assertThat(text(read.get().table("`" + HISTORY.name + "$audit_log`"))).isEqualTo(third);
+    assertThat(text(read.get().table(HISTORY.name))).containsExactly("1,3");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "startingVersion, 2, 'readChangeFeed'",
+    "endingTimestamp, 2026-01-01, 'readChangeFeed'",
+    "deduplicationMode, netChanges, 'readChangeFeed'",
+    "startVersion, 2, startingVersion",
+    "starting_verison, 2, startingVersion",
+    "start-snapshot-id, 2, startingVersion",
+    "endVersion, 2, endingVersion",
+    "netChanges, true, deduplicationMode",
+    "read-change-feed, true, readChangeFeed",
+    "readChangelog, true, read.changelog",
+    "changelog-producer.on_read, true, changelog-producer.on-read",
+    "changelog_on_read.on_added_column, stop, changelog-on-read.on-added-column"
+  })
+  void anOptionThatWouldBeIgnoredNamesTheRightOne(String key, String value, String right) {
+    assertThatThrownBy(() -> HISTORY.spark.read().option(key, value).table(HISTORY.name))
+        .isInstanceOf(ChangeReadException.class)
+        .hasMessageContainingAll(key, right);
+    assertThatThrownBy(() -> HISTORY.readStream().option(key, value).load(HISTORY.path()))
+        .hasMessageContainingAll(key, right);
   }
 
   @Test

@@ -150,7 +150,22 @@ class ChangeStreamTest {
     table.expireAllButLatest();
     assertThat(subscriber.drain()).containsExactly("-U,1,1", "+U,1,10", "-D,2,2", "+I,3,3");
     assertThat(table.paimon().consumerManager().consumers())
-        .isEqualTo(Map.of("job", 2L, "job-base", 1L));
+        .isEqualTo(Map.of("job", table.latest() + 1, "job-base", table.latest()));
+  }
+
+  @Test
+  void aConsumerThatHasCaughtUpKeepsNoErasedRow() throws Exception {
+    SqlTable table = SqlTable.keyValue(ON_READ);
+    table.insert("(1, 1), (2, 2)");
+    Subscriber subscriber = Subscriber.of(table, "consumer-id", "job");
+    assertThat(subscriber.drain()).hasSize(2);
+    table.sql("DELETE FROM $t WHERE k = 2", "CALL sys.compact(table => '$t')");
+    assertThat(subscriber.drain()).containsExactly("-D,2,2");
+
+    table.expireAllButLatest();
+    assertThat(table.paimon().snapshotManager().earliestSnapshotId()).isEqualTo(table.latest());
+    table.insert("(1, 5)");
+    assertThat(subscriber.drain()).containsExactly("-U,1,1", "+U,1,5");
   }
 
   @Test
@@ -228,7 +243,7 @@ class ChangeStreamTest {
         table
             .changelog()
             .option("scan.snapshot-id", 2)
-            .option("read.stream.maxRowsPerTrigger", 1)
+            .option("maxRowsPerTrigger", 1)
             .load(table.path())
             .writeStream()
             .format("noop")
@@ -240,6 +255,18 @@ class ChangeStreamTest {
     assertThat(query.recentProgress())
         .extracting(progress -> progress.sources()[0].metrics().get("snapshotsBehind"))
         .containsExactly("1", "0");
+    var first = query.recentProgress()[0].sources()[0];
+    long lastFile =
+        table
+            .sql("SELECT * FROM `$t$files` ORDER BY max_sequence_number DESC")
+            .first()
+            .getAs("file_size_in_bytes");
+    assertThat(first.metrics())
+        .containsEntry("rowsBehind", "1")
+        .containsEntry("bytesBehind", Long.toString(lastFile))
+        .containsKey("secondsBehind");
+    assertThat(first.endOffset()).contains("\"snapshot\":2");
+    assertThat(first.latestOffset()).contains("\"snapshot\":3");
     var metrics =
         ((StreamingQueryWrapper) query)
             .streamingQuery()

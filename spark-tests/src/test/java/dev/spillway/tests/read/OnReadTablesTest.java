@@ -89,10 +89,6 @@ class OnReadTablesTest {
       quoteCharacter = '"',
       value = {
         "'bucket'='-1' | no primary key",
-        "'primary-key'='k' | cross-partition upsert",
-        "'primary-key'='p,k', 'deletion-vectors.enabled'='true' | 'deletion-vectors.enabled'",
-        "'primary-key'='p,k', 'merge-engine'='first-row' | 'first-row'",
-        "'primary-key'='p,k', 'bucket'='-2' | postpone",
         "'primary-key'='p,k', 'query-auth.enabled'='true' | 'query-auth.enabled'",
         "'primary-key'='p,k', 'scan.ignore-lost-files'='true' | 'scan.ignore-lost-files'",
         "'primary-key'='p,k', 'scan.ignore-corrupt-files'='true' | 'scan.ignore-corrupt-files'",
@@ -135,6 +131,67 @@ class OnReadTablesTest {
             () -> table.sql("ALTER TABLE $t SET TBLPROPERTIES ('" + option + "'='" + value + "')"))
         .isInstanceOf(ChangeReadException.class)
         .hasMessageContaining("'" + option + "'");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"changelog-producer, on-read", "changelog-producer.on-read, true"})
+  void aCatalogsDefaultAppliesToTheTablesThatCanHaveIt(String option, String value) {
+    SparkSession spark = TestSpark.spillway();
+    spark.conf().set("spark.sql.catalog.paimon.table-default." + option, value);
+    SqlTable keyed = new SqlTable(spark);
+    keyed.sql("CREATE TABLE $t TBLPROPERTIES ('primary-key'='k', 'bucket'='1') AS SELECT 1 AS k");
+    assertOnRead(keyed);
+    SqlTable like = new SqlTable(spark);
+    like.sql("CREATE TABLE $t LIKE " + SqlTable.keyValue("'write-only'='true'").name);
+    assertOnRead(like);
+
+    for (String properties :
+        List.of(
+            "'bucket'='-1'",
+            KEY + "'changelog-producer'='lookup'",
+            KEY + "'changelog-producer'='none'",
+            KEY + "'changelog-producer.ignore-delete'='true'")) {
+      SqlTable other = new SqlTable(spark);
+      other.sql("CREATE TABLE $t (k INT, v INT) TBLPROPERTIES (" + properties + ")");
+      assertThat(Subscriber.isSpillway(other.readStream().table(other.name)))
+          .as(properties)
+          .isFalse();
+    }
+  }
+
+  @Test
+  void createSeesTheCatalogsOtherDefaults() {
+    SqlTable table = new SqlTable(TestSpark.spillway());
+    table.spark.conf().set("spark.sql.catalog.paimon.table-default.scan.ignore-lost-files", "true");
+    assertThatThrownBy(
+            () -> table.sql("CREATE TABLE $t (k INT, v INT) TBLPROPERTIES (" + KEY + ON_READ + ")"))
+        .hasMessageContaining("'scan.ignore-lost-files'");
+  }
+
+  @Test
+  void aSessionsSettingAppliesToTheTablesThatCanHaveIt() throws Exception {
+    SqlTable table = SqlTable.keyValue("'write-only'='true'");
+    table.sql("SET `spark.paimon.changelog-producer`=on-read");
+    table.insert("(1, 4)", "(1, 5)");
+    assertThat(text(table.sql("SELECT * FROM $t"))).containsExactly("1,5");
+    assertThat(Subscriber.of(table, "scan.snapshot-id", "2").drain())
+        .containsExactly("-U,1,4", "+U,1,5");
+
+    for (String properties : List.of("'bucket'='-1'", KEY + "'changelog-producer'='lookup'")) {
+      SqlTable other = new SqlTable(table.spark);
+      other.sql(
+          "CREATE TABLE $t (k INT, v INT) TBLPROPERTIES (" + properties + ")",
+          "ALTER TABLE $t SET TBLPROPERTIES ('snapshot.time-retained'='2 h')");
+      assertThat(Subscriber.isSpillway(other.changelog().load(other.path()))).isFalse();
+    }
+    table.sql("RESET `spark.paimon.changelog-producer`");
+    assertThat(Subscriber.isSpillway(table.readStream().table(table.name))).isFalse();
+  }
+
+  @Test
+  void aMisspelledPropertyIsRefused() {
+    assertThatThrownBy(() -> SqlTable.keyValue("'changelog-producer.on_read'='true'"))
+        .hasMessageContaining("Use 'changelog-producer.on-read'");
   }
 
   @Test

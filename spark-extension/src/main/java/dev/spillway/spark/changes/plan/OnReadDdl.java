@@ -1,19 +1,24 @@
 package dev.spillway.spark.changes.plan;
 
-import static dev.spillway.spark.shim.TableStatements.isPaimon;
-
 import dev.spillway.changelog.ChangeOptions;
+import dev.spillway.changelog.ChangeReadException;
 import dev.spillway.changelog.SupportedTables;
 import dev.spillway.spark.shim.PlanCopies;
 import dev.spillway.spark.shim.Scala;
-import java.util.Arrays;
+import dev.spillway.spark.shim.TableLike;
+import dev.spillway.spark.write.NewTable;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.catalog.CatalogUtils;
+import org.apache.paimon.spark.catalog.SparkBaseCatalog;
+import org.apache.paimon.spark.commands.PaimonCreateTableLikeCommand;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.catalyst.analysis.ResolvedTable;
 import org.apache.spark.sql.catalyst.plans.logical.CreateTable;
 import org.apache.spark.sql.catalyst.plans.logical.CreateTableAsSelect;
@@ -24,11 +29,7 @@ import org.apache.spark.sql.catalyst.plans.logical.SetTableProperties;
 import org.apache.spark.sql.catalyst.plans.logical.TableSpec;
 import org.apache.spark.sql.catalyst.plans.logical.TableSpecBase;
 import org.apache.spark.sql.catalyst.plans.logical.UnsetTableProperties;
-import org.apache.spark.sql.catalyst.plans.logical.V2CreateTablePlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
-import org.apache.spark.sql.connector.expressions.NamedReference;
-import org.apache.spark.sql.connector.expressions.Transform;
-import scala.collection.immutable.Seq;
 
 /**
  * Lets CREATE, REPLACE and ALTER turn on-read on, and refuses tables that cannot keep its contract.
@@ -39,9 +40,18 @@ final class OnReadDdl extends Rule<LogicalPlan> {
     return Plans.rewrite(plan, OnReadDdl::rewrite);
   }
 
+  static boolean canHaveOnRead(List<String> primaryKeys, ChangeOptions options) {
+    try {
+      SupportedTables.checkAsProducer("", primaryKeys, options);
+      return true;
+    } catch (ChangeReadException refusal) {
+      return false;
+    }
+  }
+
   private static LogicalPlan rewrite(LogicalPlan node) {
-    if (node instanceof V2CreateTablePlan create) {
-      return create(node, create);
+    if (node instanceof PaimonCreateTableLikeCommand like) {
+      return createLike(like);
     }
     if (node instanceof SetTableProperties set && set.table() instanceof ResolvedTable table) {
       return dataTable(table).map(data -> set(set, data)).orElse(node);
@@ -50,76 +60,96 @@ final class OnReadDdl extends Rule<LogicalPlan> {
         && unset.table() instanceof ResolvedTable table) {
       return dataTable(table).map(data -> unset(unset, data)).orElse(node);
     }
-    return node;
+    return NewTable.of(node).map(table -> create(node, table)).orElse(node);
   }
 
-  private static LogicalPlan create(LogicalPlan node, V2CreateTablePlan create) {
-    if (node instanceof CreateTable c && isPaimon(create, c.tableSpec())) {
-      TableSpec spec = stored(create, c.tableSpec(), new HashMap<>());
-      return PlanCopies.withSpec(c, spec);
+  private static LogicalPlan create(LogicalPlan node, NewTable table) {
+    if (node instanceof CreateTable create) {
+      return PlanCopies.withSpec(create, stored(table, create.tableSpec(), new HashMap<>()));
     }
-    if (node instanceof ReplaceTable r && isPaimon(create, r.tableSpec())) {
-      TableSpec spec = stored(create, r.tableSpec(), new HashMap<>());
-      return PlanCopies.withSpec(r, spec);
+    if (node instanceof ReplaceTable replace) {
+      return PlanCopies.withSpec(replace, stored(table, replace.tableSpec(), new HashMap<>()));
     }
-    if (node instanceof CreateTableAsSelect c && isPaimon(create, c.tableSpec())) {
-      Map<String, String> write = Scala.mutable(c.writeOptions());
-      TableSpec spec = stored(create, c.tableSpec(), write);
-      return PlanCopies.withSpec(c, spec, write);
+    if (node instanceof CreateTableAsSelect create) {
+      Map<String, String> write = Scala.mutable(create.writeOptions());
+      return PlanCopies.withSpec(create, stored(table, create.tableSpec(), write), write);
     }
-    if (node instanceof ReplaceTableAsSelect r && isPaimon(create, r.tableSpec())) {
-      Map<String, String> write = Scala.mutable(r.writeOptions());
-      TableSpec spec = stored(create, r.tableSpec(), write);
-      return PlanCopies.withSpec(r, spec, write);
-    }
-    return node;
+    var replace = (ReplaceTableAsSelect) node;
+    Map<String, String> write = Scala.mutable(replace.writeOptions());
+    return PlanCopies.withSpec(replace, stored(table, replace.tableSpec(), write), write);
   }
 
-  /** The checked specification. The reader's keys move into it from {@code writeOptions}. */
+  /** The checked specification. The reader's keys move into it from the other two clauses. */
   private static TableSpec stored(
-      V2CreateTablePlan create, TableSpecBase resolved, Map<String, String> writeOptions) {
+      NewTable table, TableSpecBase resolved, Map<String, String> writeOptions) {
     TableSpec spec = (TableSpec) resolved;
     Map<String, String> properties = Scala.mutable(spec.properties());
     Map<String, String> options = Scala.mutable(spec.options());
-    moveReaderKeys(options, properties);
-    moveReaderKeys(writeOptions, properties);
-    Map<String, String> stored = OnReadSpelling.forStorage(properties);
-
-    // Paimon takes table options from all three clauses.
-    Map<String, String> all = new HashMap<>(stored);
-    all.putAll(options);
-    all.putAll(writeOptions);
-    ChangeOptions table = new ChangeOptions(all);
-    if (all.keySet().stream().anyMatch(OnReadSpelling::isReaderKey)) {
-      table.validate();
+    for (Map<String, String> clause : List.of(properties, options, writeOptions)) {
+      OnReadSpelling.removeReaderKeys(clause);
     }
-    if (table.onRead()) {
-      String name = create.tableName().toString();
-      List<String> primaryKeys =
-          Arrays.stream(table.text("primary-key").orElse("").split(","))
-              .map(String::strip)
-              .filter(column -> !column.isEmpty())
-              .toList();
-      SupportedTables.check(name, primaryKeys, columns(create.partitioning()), table);
-      SupportedTables.checkAsProducer(name, table);
-    }
-    return PlanCopies.withProperties(spec, stored, options);
+    properties.putAll(
+        readerProperties(
+            table.name().toString(), table.primaryKeys(), table.given(), table.defaults()));
+    return PlanCopies.withProperties(spec, properties, options);
   }
 
-  private static void moveReaderKeys(Map<String, String> from, Map<String, String> to) {
-    Map<String, String> respelled = OnReadSpelling.forRead(from);
-    from.clear();
-    respelled.forEach(
-        (key, value) -> (OnReadSpelling.isReaderKey(key) ? to : from).put(key, value));
+  private static LogicalPlan createLike(PaimonCreateTableLikeCommand like) {
+    if (!(like.targetCatalog() instanceof SparkBaseCatalog catalog)
+        || !Scala.optional(like.provider()).map(SparkBaseCatalog::usePaimon).orElse(true)) {
+      return like;
+    }
+    Map<String, String> given = new HashMap<>();
+    try {
+      var source = like.sourceCatalog().loadTable(like.sourceIdent());
+      if (Plans.paimonTable(source).isPresent()) {
+        given.putAll(source.properties());
+      }
+    } catch (NoSuchTableException e) {
+      // The command reports it.
+      return like;
+    }
+    Map<String, String> properties = Scala.mutable(like.properties());
+    given.putAll(properties);
+    String keys = given.getOrDefault(CoreOptions.PRIMARY_KEY.key(), "");
+    OnReadSpelling.removeReaderKeys(properties);
+    properties.putAll(
+        readerProperties(
+            like.targetIdent().toString(),
+            keys.isBlank() ? List.of() : List.of(keys.split(",")),
+            given,
+            CatalogUtils.tableDefaultOptions(catalog.paimonCatalog().options())));
+    return TableLike.withProperties(like, properties);
   }
 
-  private static List<String> columns(Seq<Transform> partitioning) {
-    return Scala.list(partitioning).stream()
-        .filter(transform -> transform.name().equals("identity"))
-        .flatMap(transform -> Arrays.stream(transform.references()))
-        .map(NamedReference::fieldNames)
-        .map(path -> String.join(".", path))
-        .toList();
+  /**
+   * What a new table stores for the change reader. Where only the catalog's defaults ask for
+   * on-read, it is left off for a table that names another producer or cannot have it.
+   */
+  private static Map<String, String> readerProperties(
+      String name, List<String> keys, Map<String, String> given, Map<String, String> defaults) {
+    MistakenOptions.checkProperties(given);
+    Map<String, String> stored = new HashMap<>(OnReadSpelling.forStorage(given));
+    stored.keySet().removeIf(key -> !OnReadSpelling.isReaderKey(key));
+    ChangeOptions own = new ChangeOptions(given);
+    ChangeOptions inherited = new ChangeOptions(defaults);
+    ChangeOptions all = new ChangeOptions(defaults, given);
+    if (all.producer().equals("on-read")) {
+      stored.put(ChangeOptions.PRODUCER, "none");
+    }
+    if (!stored.isEmpty()) {
+      all.validate();
+    }
+    if (own.onRead()) {
+      SupportedTables.checkAsProducer(name, keys, all);
+    } else if (inherited.onRead()) {
+      boolean chosen = own.has(ChangeOptions.PRODUCER) || own.has(ChangeOptions.ON_READ_FLAG);
+      boolean applies = !chosen && canHaveOnRead(keys, all);
+      if (applies || inherited.has(ChangeOptions.ON_READ_FLAG)) {
+        stored.put(ChangeOptions.ON_READ, Boolean.toString(applies));
+      }
+    }
+    return stored;
   }
 
   private static Optional<FileStoreTable> dataTable(ResolvedTable table) {
@@ -130,19 +160,20 @@ final class OnReadDdl extends Rule<LogicalPlan> {
 
   private static LogicalPlan set(SetTableProperties set, FileStoreTable table) {
     Map<String, String> changes = OnReadSpelling.forStorage(Scala.mutable(set.properties()));
+    MistakenOptions.checkProperties(changes);
+    Map<String, String> stored = storedOptions(table);
     ChangeOptions changed = new ChangeOptions(changes);
     boolean setsNone = changed.has(ChangeOptions.PRODUCER) && changed.producer().equals("none");
-    if (setsNone && new ChangeOptions(table.options()).onRead()) {
+    if (setsNone && new ChangeOptions(stored).onRead()) {
       // To the user, on-read is a value of the producer, which this replaces.
       changes.putIfAbsent(ChangeOptions.ON_READ, "false");
     }
     if (changes.keySet().stream().anyMatch(OnReadSpelling::isReaderKey)) {
       changed.validate();
     }
-    ChangeOptions result = new ChangeOptions(table.options(), changes);
+    ChangeOptions result = new ChangeOptions(stored, changes);
     if (result.onRead()) {
-      SupportedTables.check(table.fullName(), table.primaryKeys(), table.partitionKeys(), result);
-      SupportedTables.checkAsProducer(table.fullName(), result);
+      SupportedTables.checkAsProducer(table.fullName(), table.primaryKeys(), result);
     }
     return PlanCopies.withProperties(set, changes);
   }
@@ -152,10 +183,15 @@ final class OnReadDdl extends Rule<LogicalPlan> {
     for (String key : Scala.list(unset.propertyKeys())) {
       keys.add(OnReadSpelling.isReaderKey(key) ? ChangeOptions.normalize(key) : key);
       if (OnReadSpelling.is(key, ChangeOptions.PRODUCER)
-          && table.options().containsKey(ChangeOptions.ON_READ)) {
+          && storedOptions(table).containsKey(ChangeOptions.ON_READ)) {
         keys.add(ChangeOptions.ON_READ);
       }
     }
     return PlanCopies.withKeys(unset, List.copyOf(keys));
+  }
+
+  /** A loaded table has the session's settings among its options. */
+  static Map<String, String> storedOptions(FileStoreTable table) {
+    return table.schemaManager().latest().orElseGet(table::schema).options();
   }
 }

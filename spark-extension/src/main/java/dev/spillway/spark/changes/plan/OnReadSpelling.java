@@ -1,5 +1,6 @@
 package dev.spillway.spark.changes.plan;
 
+import dev.spillway.arrow.options.Option;
 import dev.spillway.changelog.ChangeOptions;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -18,7 +19,7 @@ final class OnReadSpelling {
     }
     // Paimon parses this one before any rule sees the table, and allows no spaces.
     respelled.replaceAll(
-        (key, value) -> is(key, ChangeOptions.READ_CHANGELOG) ? value.strip() : value);
+        (key, value) -> is(key, ChangeOptions.READ_CHANGELOG.name()) ? value.strip() : value);
     return respelled;
   }
 
@@ -29,7 +30,7 @@ final class OnReadSpelling {
         .forEach(
             (key, value) -> {
               if (isReaderKey(key)) {
-                stored.put(ChangeOptions.normalize(key), ChangeOptions.normalize(value));
+                stored.put(ChangeOptions.normalize(key), Option.normalize(value));
               } else {
                 stored.put(key, value);
               }
@@ -43,6 +44,14 @@ final class OnReadSpelling {
   static boolean isReaderKey(String key) {
     return is(key, ChangeOptions.ON_READ)
         || ChangeOptions.normalize(key).startsWith(ChangeOptions.PREFIX);
+  }
+
+  /** Removes those keys, and the producer if it is on-read. */
+  static void removeReaderKeys(Map<String, String> options) {
+    if (new ChangeOptions(options).producer().equals("on-read")) {
+      remove(options, ChangeOptions.PRODUCER);
+    }
+    options.keySet().removeIf(OnReadSpelling::isReaderKey);
   }
 
   static boolean is(String key, String name) {

@@ -1,14 +1,12 @@
 package dev.spillway.spark.changes.plan;
 
-import dev.spillway.changelog.SourceTable;
-import dev.spillway.spark.changes.ChangeLayout;
-import dev.spillway.spark.changes.ChangeSource;
-import dev.spillway.spark.changes.Spark40Internals;
 import dev.spillway.spark.changes.SparkChangeTable;
 import dev.spillway.spark.shim.PlanCopies;
 import dev.spillway.spark.shim.Scala;
-import java.time.ZoneId;
+import dev.spillway.spark.shim.ViewContext;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -18,7 +16,6 @@ import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
-import org.apache.spark.sql.catalyst.util.DateTimeUtils;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import scala.collection.immutable.Seq;
@@ -46,7 +43,21 @@ final class Plans {
 
   /** Resolves a relation by itself, so that its columns are final before a parent sees them. */
   static LogicalPlan resolveAlone(SparkSession session, UnresolvedRelation relation) {
-    return session.sessionState().analyzer().execute(relation);
+    List<String> name = Scala.list(relation.multipartIdentifier());
+    List<String> view = ViewContext.namespace();
+    var catalogs = session.sessionState().catalogManager();
+    // A nested analysis forgets the view that it is in, and would look in the current database.
+    if (view.isEmpty() || (name.size() > 1 && catalogs.isCatalogRegistered(name.get(0)))) {
+      return session.sessionState().analyzer().execute(relation);
+    }
+    List<String> qualified = new ArrayList<>(name.size() == 1 ? view : view.subList(0, 1));
+    qualified.addAll(name);
+    return session
+        .sessionState()
+        .analyzer()
+        .execute(
+            new UnresolvedRelation(
+                Scala.seq(qualified), relation.options(), relation.isStreaming()));
   }
 
   /** The Paimon table behind a Spark table, if it is one. */
@@ -70,11 +81,6 @@ final class Plans {
                       : column;
                 })
             .toList());
-  }
-
-  static ChangeSource source(SparkSession session, SourceTable table, ChangeLayout layout) {
-    ZoneId zone = DateTimeUtils.getZoneId(session.sessionState().conf().sessionLocalTimeZone());
-    return new ChangeSource(table, layout, zone, new Spark40Internals(session));
   }
 
   static DataSourceV2Relation batch(DataSourceV2Relation relation, SparkChangeTable changes) {

@@ -21,10 +21,12 @@ final class PrepareChangeReads extends Rule<LogicalPlan> {
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
+    OnReadSetting.respell(session.sessionState().conf(), plan);
     boolean hasParents = !(plan instanceof UnresolvedRelation);
     return Plans.rewrite(
         plan,
         node -> {
+          ChangesInViews.allow(node);
           if (node instanceof UnresolvedDataSource source && isPaimon(source.format())) {
             return respell(source);
           }
@@ -41,8 +43,7 @@ final class PrepareChangeReads extends Rule<LogicalPlan> {
 
   private static boolean addsColumns(UnresolvedRelation relation) {
     ChangeOptions options = new ChangeOptions(relation.options());
-    return options.has(ChangeOptions.READ_CHANGE_FEED)
-        || (relation.isStreaming() && options.has(ChangeOptions.READ_CHANGELOG));
+    return options.has(ChangeOptions.READ_CHANGE_FEED) || options.has(ChangeOptions.READ_CHANGELOG);
   }
 
   private static LogicalPlan respell(UnresolvedDataSource source) {

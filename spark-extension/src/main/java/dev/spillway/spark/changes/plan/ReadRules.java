@@ -2,7 +2,6 @@ package dev.spillway.spark.changes.plan;
 
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.FunctionIdentifier;
-import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
 import scala.Tuple3;
 
 /** Registers the rules of the read path. */
@@ -13,10 +12,11 @@ public final class ReadRules {
     extensions.injectHintResolutionRule(PrepareChangeReads::new);
     extensions.injectResolutionRule(ResolveChangeReads::new);
     extensions.injectPostHocResolutionRule(session -> new OnReadDdl());
+    extensions.injectPostHocResolutionRule(session -> new ChangesInViews());
     extensions.injectTableFunction(
         new Tuple3<>(
             new FunctionIdentifier(ChangesFunction.NAME),
-            new ExpressionInfo(ChangesFunction.class.getName(), ChangesFunction.NAME),
+            ChangesFunction.description(),
             new ChangesFunction()));
   }
 }

@@ -1,34 +1,31 @@
 package dev.spillway.spark.changes.plan;
 
-import dev.spillway.changelog.ChangeErrors;
 import dev.spillway.changelog.ChangeOptions;
 import dev.spillway.changelog.SourceTable;
-import dev.spillway.changelog.SupportedTables;
+import dev.spillway.changelog.history.Timestamps;
 import dev.spillway.changelog.plan.BatchRange;
 import dev.spillway.spark.changes.ChangeLayout;
-import dev.spillway.spark.changes.ChangeSource;
+import dev.spillway.spark.changes.SessionTimes;
 import dev.spillway.spark.changes.SparkChangeTable;
 import dev.spillway.spark.shim.PlanCopies;
-import java.util.HashMap;
-import java.util.Map;
-import org.apache.paimon.table.FileStoreTable;
-import org.apache.paimon.table.system.AuditLogTable;
-import org.apache.paimon.table.system.BinlogTable;
+import dev.spillway.spark.shim.Scala;
+import java.util.Optional;
+import org.apache.paimon.table.Table;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.streaming.StreamingRelationV2;
-import org.apache.spark.sql.connector.catalog.Identifier;
-import org.apache.spark.sql.connector.catalog.Table;
-import org.apache.spark.sql.connector.catalog.TableCatalog;
-import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
-import org.apache.spark.sql.types.StructType;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Replaces a Paimon table by its changes, wherever the options of a read ask for them. */
 final class ResolveChangeReads extends Rule<LogicalPlan> {
-  private static final String AUDIT_LOG = "$audit_log";
+  private static final Logger LOG = LoggerFactory.getLogger(ResolveChangeReads.class);
+
+  /** Marks a read that is left to Paimon, since Spark runs this rule until nothing changes. */
+  private static final TreeNodeTag<Boolean> LEFT = new TreeNodeTag<>("spillway.leftToPaimon");
 
   private final SparkSession session;
 
@@ -38,97 +35,90 @@ final class ResolveChangeReads extends Rule<LogicalPlan> {
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    return Plans.rewrite(
-        plan,
-        node -> {
-          if (node instanceof StreamingRelationV2 stream) {
-            return Plans.paimonTable(stream.table())
-                .map(table -> stream(stream, table))
-                .orElse(node);
-          }
-          if (node instanceof DataSourceV2Relation batch && !batch.options().isEmpty()) {
-            return Plans.paimonTable(batch.table()).map(table -> batch(batch, table)).orElse(node);
-          }
-          return node;
-        });
+    return Plans.rewrite(plan, node -> node.getTagValue(LEFT).isDefined() ? node : resolve(node));
   }
 
-  /** The table as the change reader takes it, if it is one that has changes. */
-  static SourceTable open(org.apache.paimon.table.Table table, Map<String, String> readOptions) {
-    if (table instanceof FileStoreTable data) {
-      return SourceTable.open(data, readOptions);
+  private LogicalPlan resolve(LogicalPlan node) {
+    if (node instanceof StreamingRelationV2 stream) {
+      return Plans.paimonTable(stream.table()).map(table -> stream(stream, table)).orElse(node);
     }
-    throw ChangeErrors.unsupported(
-        table.name(), "it is a system or format table", "Name a primary-key table instead.");
+    if (node instanceof DataSourceV2Relation batch) {
+      return Plans.paimonTable(batch.table()).map(table -> batch(batch, table)).orElse(node);
+    }
+    return node;
   }
 
-  private LogicalPlan batch(DataSourceV2Relation relation, org.apache.paimon.table.Table table) {
-    Map<String, String> options = OnReadSpelling.forRead(relation.options().asCaseSensitiveMap());
-    if (!wantsFeed(new ChangeOptions(options))) {
-      return options.equals(relation.options().asCaseSensitiveMap())
-          ? relation
-          : PlanCopies.withOptions(relation, options);
+  private LogicalPlan batch(DataSourceV2Relation relation, Table loaded) {
+    var written = relation.options().asCaseSensitiveMap();
+    PaimonRead read =
+        new PaimonRead(
+            loaded,
+            OnReadSpelling.forRead(written),
+            Scala.optional(relation.catalog()),
+            Scala.optional(relation.identifier()));
+    MistakenOptions.checkSpelling(read.options());
+    Optional<SparkChangeTable> changes = batchChanges(read);
+    if (changes.isPresent()) {
+      return Plans.batch(relation, changes.get());
     }
-    ChangeSource source = Plans.source(session, open(table, options), ChangeLayout.CHANGE_FEED);
-    BatchRange range = BatchRange.fromOptions(source.table(), source.zone());
-    return Plans.batch(relation, SparkChangeTable.batch(source, range));
+    MistakenOptions.checkNoneIgnored(read.given(), false);
+    return leave(
+        read.options().equals(written)
+            ? relation
+            : PlanCopies.withOptions(relation, read.options()),
+        read);
   }
 
-  private LogicalPlan stream(StreamingRelationV2 relation, org.apache.paimon.table.Table loaded) {
-    Map<String, String> options =
-        OnReadSpelling.forRead(relation.extraOptions().asCaseSensitiveMap());
-    ChangeOptions read = new ChangeOptions(options);
-    ChangeOptions all = new ChangeOptions(loaded.options(), options);
-    boolean auditLog = loaded instanceof AuditLogTable && !(loaded instanceof BinlogTable);
-    ChangeLayout layout;
-    if (wantsFeed(read)) {
-      layout = ChangeLayout.CHANGE_FEED;
-    } else if (all.onRead() && (auditLog || loaded instanceof FileStoreTable)) {
-      boolean rowKind = auditLog || read.flag(ChangeOptions.READ_CHANGELOG);
-      layout = rowKind ? ChangeLayout.ROW_KIND : ChangeLayout.AFTER_IMAGES;
-    } else if (all.onRead() && loaded instanceof BinlogTable) {
-      throw ChangeErrors.unsupported(
-          loaded.name(), "'$binlog' would lack the before-images", "Use 'read.changelog' instead.");
-    } else {
-      all.checkKeys();
-      return relation;
+  private Optional<SparkChangeTable> batchChanges(PaimonRead read) {
+    boolean feed = read.wantsFeed();
+    ChangeLayout layout = feed ? ChangeLayout.CHANGE_FEED : read.changelogLayout();
+    if (feed || (layout != ChangeLayout.AFTER_IMAGES && MistakenOptions.hasRange(read.given()))) {
+      SourceTable table = feed ? PaimonRead.open(read.loaded(), read.options()) : read.open();
+      BatchRange range = BatchRange.fromOptions(table, SessionTimes.of(session));
+      return Optional.of(SparkChangeTable.batch(table, layout, range));
     }
-    SourceTable table =
-        open(auditLog && layout == ChangeLayout.ROW_KIND ? audited(relation) : loaded, options);
-    if (layout != ChangeLayout.CHANGE_FEED) {
-      SupportedTables.checkAsProducer(table.name(), table.options());
+    if (!IncrementalRange.readsChangelog(read.all())) {
+      return Optional.empty();
     }
-    SparkChangeTable changes = SparkChangeTable.stream(Plans.source(session, table, layout));
+    MistakenOptions.checkNoneIgnored(read.given(), false);
+    Timestamps times = SessionTimes.of(session);
+    return read.openOnRead()
+        .flatMap(
+            table ->
+                IncrementalRange.of(table, times)
+                    .map(range -> SparkChangeTable.batch(table, layout, range)));
+  }
+
+  private LogicalPlan stream(StreamingRelationV2 relation, Table loaded) {
+    PaimonRead read =
+        new PaimonRead(
+            loaded,
+            OnReadSpelling.forRead(relation.extraOptions().asCaseSensitiveMap()),
+            Scala.optional(relation.catalog()),
+            Scala.optional(relation.identifier()));
+    MistakenOptions.checkSpelling(read.options());
+    boolean feed = read.wantsFeed();
+    Optional<SourceTable> table =
+        feed ? Optional.of(PaimonRead.open(loaded, read.options())) : read.openOnRead();
+    if (table.isEmpty()) {
+      MistakenOptions.checkProperties(loaded.options());
+      MistakenOptions.checkNoneIgnored(read.given(), true);
+      return leave(relation, read);
+    }
+    ChangeLayout layout = feed ? ChangeLayout.CHANGE_FEED : read.changelogLayout();
+    SparkChangeTable changes = SparkChangeTable.stream(session, table.get(), layout);
     return PlanCopies.withTable(relation, changes, Plans.output(changes, relation.output()));
   }
 
-  private static boolean wantsFeed(ChangeOptions read) {
-    boolean feed = read.flag(ChangeOptions.READ_CHANGE_FEED);
-    if (feed && read.flag(ChangeOptions.READ_CHANGELOG)) {
-      throw ChangeErrors.conflictingOptions(
-          ChangeOptions.READ_CHANGE_FEED, ChangeOptions.READ_CHANGELOG);
+  private static LogicalPlan leave(LogicalPlan relation, PaimonRead read) {
+    // The option is Paimon's own, so a job that has always run without its effect must still run.
+    if (!read.isLog() && read.given().get(ChangeOptions.READ_CHANGELOG)) {
+      LOG.warn(
+          "Paimon ignores 'read.changelog' on a table that is read by name, so this read of {} has"
+              + " no 'rowkind' column. Read the table's $audit_log, or use 'readChangeFeed'.",
+          read.loaded().name());
     }
-    return feed;
-  }
-
-  /** Loads the table under an audit log, which does not give it out. */
-  private static org.apache.paimon.table.Table audited(StreamingRelationV2 relation) {
-    Table table;
-    if (relation.source().isDefined()) {
-      Map<String, String> options = new HashMap<>(relation.extraOptions().asCaseSensitiveMap());
-      OnReadSpelling.remove(options, ChangeOptions.READ_CHANGELOG);
-      table = relation.source().get().getTable(new StructType(), new Transform[0], options);
-    } else {
-      Identifier log = relation.identifier().get();
-      String name = log.name().substring(0, log.name().length() - AUDIT_LOG.length());
-      try {
-        table =
-            ((TableCatalog) relation.catalog().get())
-                .loadTable(Identifier.of(log.namespace(), name));
-      } catch (NoSuchTableException e) {
-        throw new IllegalStateException("The table of " + log + " was dropped meanwhile", e);
-      }
-    }
-    return Plans.paimonTable(table).orElseThrow();
+    relation.setTagValue(LEFT, true);
+    return relation;
   }
 }

@@ -2,42 +2,41 @@ package dev.spillway.spark.changes;
 
 import dev.spillway.changelog.plan.BatchRange;
 import dev.spillway.changelog.plan.SplitFilter;
+import dev.spillway.spark.shim.Scala;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import org.apache.paimon.spark.SparkV2FilterConverter;
 import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.SupportsPushDownV2Filters;
-import org.apache.spark.sql.types.StructType;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Uses filters on the primary key to prune splits. Columns are never pruned, because whether a row
  * has changed must not depend on what the query selects.
  */
-final class ChangeScanBuilder implements SupportsPushDownV2Filters {
+final class RangeScanBuilder implements SupportsPushDownV2Filters {
   private final ChangeSource source;
-  private final StructType schema;
-  private final @Nullable BatchRange range;
+  private final BatchRange range;
   private final List<Predicate> pushed = new ArrayList<>();
   private final List<org.apache.paimon.predicate.Predicate> predicates = new ArrayList<>();
 
-  ChangeScanBuilder(ChangeSource source, StructType schema, @Nullable BatchRange range) {
+  RangeScanBuilder(ChangeSource source, BatchRange range) {
     this.source = source;
-    this.schema = schema;
     this.range = range;
   }
 
   @Override
   public Predicate[] pushPredicates(Predicate[] filters) {
     Set<String> columns = SplitFilter.prunableColumns(source.table());
+    var converter = new SparkV2FilterConverter(source.table().schema().logicalRowType());
     for (Predicate filter : filters) {
       if (Arrays.stream(filter.references())
           .map(NamedReference::fieldNames)
           .allMatch(path -> path.length == 1 && columns.contains(path[0]))) {
-        var predicate = source.spark().predicate(source.table(), filter);
+        var predicate = Scala.optional(converter.convert(filter, true));
         if (predicate.isPresent()) {
           predicates.add(predicate.get());
           pushed.add(filter);
@@ -55,6 +54,6 @@ final class ChangeScanBuilder implements SupportsPushDownV2Filters {
 
   @Override
   public Scan build() {
-    return new ChangeScan(source, schema, range, SplitFilter.of(source.table(), predicates));
+    return new RangeScan(source, range, List.copyOf(predicates));
   }
 }

@@ -1,0 +1,65 @@
+package dev.spillway.spark.changes;
+
+import dev.spillway.changelog.plan.BatchRange;
+import dev.spillway.changelog.plan.SplitFilter;
+import dev.spillway.changelog.split.ChangeSplit;
+import java.util.List;
+import java.util.Objects;
+import org.apache.paimon.predicate.Predicate;
+import org.apache.spark.sql.connector.read.Batch;
+import org.apache.spark.sql.connector.read.InputPartition;
+import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.jspecify.annotations.Nullable;
+
+/** A scan of a closed range of changes. Equal scans let Spark reuse an exchange. */
+final class RangeScan extends ChangeScan implements Batch {
+  private final BatchRange range;
+  private final List<Predicate> filters;
+  private @Nullable List<ChangeSplit> splits;
+
+  RangeScan(ChangeSource source, BatchRange range, List<Predicate> filters) {
+    super(source);
+    this.range = range;
+    this.filters = filters;
+  }
+
+  @Override
+  public String description() {
+    return super.description() + ", " + range;
+  }
+
+  @Override
+  public Batch toBatch() {
+    return this;
+  }
+
+  @Override
+  public InputPartition[] planInputPartitions() {
+    return ChangePartition.anywhere(splits());
+  }
+
+  @Override
+  public PartitionReaderFactory createReaderFactory() {
+    return new ChangeReaderFactory(source, null);
+  }
+
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof RangeScan scan
+        && source.layout() == scan.source.layout()
+        && range.equals(scan.range)
+        && filters.equals(scan.filters);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(range, filters);
+  }
+
+  private synchronized List<ChangeSplit> splits() {
+    if (splits == null) {
+      splits = range.plan(SplitFilter.of(source.table(), filters));
+    }
+    return splits;
+  }
+}
