@@ -1,13 +1,16 @@
 package dev.spillway.spark.write;
 
+import dev.spillway.arrow.route.InputLayout;
 import dev.spillway.arrow.support.Fallback;
-import java.util.Optional;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.paimon.spark.SparkTypeUtils;
 import org.apache.paimon.types.RowType;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
@@ -18,37 +21,66 @@ import org.apache.spark.sql.types.StructType;
  * tables; a write to a path, or a stream, arrives as the user made it.
  */
 public final class InputSupport {
-  private static final Set<String> CONTROL_COLUMNS = Set.of("_row_kind_", "_bucket_");
+  private static final Set<String> PAIMON_CONTROL_COLUMNS = Set.of(InputLayout.KIND, "_bucket_");
+  private static final String SELECT_COLUMNS =
+      "Select the table's columns in their order, and cast each to its type.";
 
   private InputSupport() {}
 
+  /** The input without the kind and the order at its end. */
+  static StructType values(StructType input) {
+    int end = input.size();
+    if (isAt(input, end - 1, InputLayout.ORDER, DataTypes.LongType)
+        && isAt(input, end - 2, InputLayout.KIND, DataTypes.ByteType)) {
+      end -= 2;
+    } else if (isAt(input, end - 1, InputLayout.KIND, DataTypes.ByteType)) {
+      end -= 1;
+    }
+    return new StructType(Arrays.copyOf(input.fields(), end));
+  }
+
+  private static boolean isAt(StructType input, int index, String name, DataType type) {
+    return index >= 0
+        && input.apply(index).name().equals(name)
+        && input.apply(index).dataType().equals(type);
+  }
+
   /**
-   * The reason to leave this input to stock Paimon, if any.
+   * Every reason to leave this input to stock Paimon.
    *
    * @param compareNames whether fields must also agree in name, as after a schema merge
    */
-  public static Optional<Fallback> check(StructType input, RowType table, boolean compareNames) {
-    for (String name : input.fieldNames()) {
-      if (CONTROL_COLUMNS.contains(name)) {
-        return because("the input has Paimon's control column '" + name + "'");
+  public static List<Fallback> reasons(StructType input, RowType table, boolean compareNames) {
+    StructType values = values(input);
+    for (String name : values.fieldNames()) {
+      if (PAIMON_CONTROL_COLUMNS.contains(name)) {
+        return List.of(
+            because(
+                "the input has Paimon's control column '" + name + "'",
+                name.equals(InputLayout.KIND)
+                    ? "Make it the last column, as a TINYINT."
+                    : "Drop it."));
       }
     }
     StructType expected = SparkTypeUtils.fromPaimonRowType(table);
-    if (input.size() != expected.size()) {
-      return because(
-          "the input has %d columns and the table %d".formatted(input.size(), expected.size()));
+    if (values.size() != expected.size()) {
+      return List.of(
+          because(
+              "the input has %d columns and the table %d".formatted(values.size(), expected.size()),
+              SELECT_COLUMNS));
     }
-    for (int i = 0; i < input.size(); i++) {
-      StructField given = input.apply(i);
-      StructField wanted = expected.apply(i);
-      if (!matches(given, wanted, compareNames)) {
-        return because(
-            "input column '%s' %s stands where the table has '%s' %s"
-                .formatted(
-                    given.name(), given.dataType().sql(), wanted.name(), wanted.dataType().sql()));
-      }
-    }
-    return Optional.empty();
+    return IntStream.range(0, values.size())
+        .filter(i -> !matches(values.apply(i), expected.apply(i), compareNames))
+        .mapToObj(i -> mismatch(values.apply(i), expected.apply(i)))
+        .toList();
+  }
+
+  private static Fallback mismatch(StructField given, StructField wanted) {
+    return because(
+        "input column '%s' %s stands where the table has '%s' %s"
+            .formatted(
+                given.name(), given.dataType().sql(), wanted.name(), wanted.dataType().sql()),
+        SELECT_COLUMNS);
   }
 
   private static boolean matches(StructField given, StructField wanted, boolean compareNames) {
@@ -71,7 +103,7 @@ public final class InputSupport {
     return (given instanceof StringType && wanted instanceof StringType) || given.equals(wanted);
   }
 
-  private static Optional<Fallback> because(String detail) {
-    return Optional.of(new Fallback(Fallback.Reason.INPUT_COLUMNS, detail));
+  private static Fallback because(String detail, String remedy) {
+    return new Fallback(Fallback.Reason.INPUT_COLUMNS, detail, remedy);
   }
 }

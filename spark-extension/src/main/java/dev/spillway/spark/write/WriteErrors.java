@@ -19,6 +19,17 @@ public final class WriteErrors {
             .formatted(stock.causes(), Settings.STRICT.name(), stock.remedies()));
   }
 
+  public static SpillwayException repeatedMatch(String table, Throwable cause) {
+    return new SpillwayException(
+        """
+        Nothing was merged into %s: some of its rows match more than one source rows, so it is \
+        unclear which should apply. Remove the duplicates from the source, or narrow the ON \
+        condition.\
+        """
+            .formatted(table),
+        cause);
+  }
+
   public static SpillwayException schemaChanged(String table, Fallback mismatch) {
     return new SpillwayException(
         """

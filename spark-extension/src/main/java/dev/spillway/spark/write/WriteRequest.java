@@ -5,6 +5,7 @@ import dev.spillway.arrow.support.TableSupport;
 import dev.spillway.spark.settings.Settings;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.paimon.Snapshot.Operation;
 import org.apache.paimon.options.Options;
@@ -19,6 +20,8 @@ import scala.Option;
 public record WriteRequest(
     SparkSession session, WriteTarget target, StructType input, Options options) {
   private static final SchemaEvolutionHelper$ EVOLUTION = SchemaEvolutionHelper$.MODULE$;
+  private static final Set<Operation> ROW_LEVEL =
+      Set.of(Operation.DELETE, Operation.UPDATE, Operation.MERGE);
 
   public WriteRequest {
     // CTAS and RTAS name themselves through an option.
@@ -36,11 +39,16 @@ public record WriteRequest(
   private List<Fallback> reasonsForStock() {
     FileStoreTable table =
         mergesSchema() ? evolvedInMemory().getOrElse(target::table) : target.table();
-    return Stream.concat(TableSupport.check(table).stream(), checkInput(table).stream()).toList();
+    return Stream.concat(TableSupport.reasons(table).stream(), inputReasons(table).stream())
+        .toList();
   }
 
   Optional<Fallback> checkInput(FileStoreTable table) {
-    return InputSupport.check(input, table.rowType(), mergesSchema());
+    return inputReasons(table).stream().findFirst();
+  }
+
+  private List<Fallback> inputReasons(FileStoreTable table) {
+    return InputSupport.reasons(input, table.rowType(), mergesSchema());
   }
 
   /** Stores the merged schema, where the write asks for one, and returns the table to write. */
@@ -49,18 +57,21 @@ public record WriteRequest(
       return target;
     }
     FileStoreTable table = target.table();
-    boolean stored = EVOLUTION.commitSchemaEvolution(table, input, session, options);
+    boolean stored =
+        EVOLUTION.commitSchemaEvolution(table, InputSupport.values(input), session, options);
     // If nothing was stored, an earlier micro-batch or another writer may have merged the same.
     return stored || evolvedInMemory().isDefined()
         ? target.withTable(table.copyWithLatestSchema())
         : target;
   }
 
+  /** A row-level command has the table's columns: Paimon merged a MERGE's schema in analysis. */
   private boolean mergesSchema() {
-    return EVOLUTION.mergeSchemaEnabled(options);
+    return !ROW_LEVEL.contains(target.operation()) && EVOLUTION.mergeSchemaEnabled(options);
   }
 
   private Option<FileStoreTable> evolvedInMemory() {
-    return EVOLUTION.evolvedTableInMemory(target.table(), input, session, options);
+    return EVOLUTION.evolvedTableInMemory(
+        target.table(), InputSupport.values(input), session, options);
   }
 }

@@ -1,35 +1,29 @@
 package dev.spillway.spark.write.plan;
 
-import dev.spillway.arrow.support.Fallback;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.PlanCopies;
-import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.shim.WriteCommands;
 import dev.spillway.spark.write.CommitProtocol;
 import dev.spillway.spark.write.PlannedWrite;
-import dev.spillway.spark.write.StockWrite;
 import dev.spillway.spark.write.WriteRequest;
+import dev.spillway.spark.write.WriteTarget;
 import dev.spillway.spark.write.WriterChoice;
 import dev.spillway.spark.write.exec.Route;
-import java.util.List;
-import java.util.Map;
+import dev.spillway.spark.write.rowlevel.RowLevelStatement;
 import java.util.Optional;
 import org.apache.paimon.spark.SparkSource;
-import org.apache.paimon.spark.commands.WithFileStoreTable;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.plans.logical.AppendData;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Repartition;
 import org.apache.spark.sql.catalyst.plans.logical.ReplaceTableAsSelect;
-import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
 import org.apache.spark.sql.execution.datasources.SaveIntoDataSourceCommand;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
-import scala.Option;
 
 /**
  * Gives each write to a Paimon table to the columnar writer, or marks it with the reason why not.
@@ -39,7 +33,8 @@ import scala.Option;
  * lineage and access-control tools read, stays as stock made it.
  */
 public final class ChooseWriter extends Rule<LogicalPlan> {
-  static final TreeNodeTag<WriterChoice> LEFT_TO_STOCK = new TreeNodeTag<>("spillway.stockWrite");
+  /** On a command whose logical plan stays as it is. */
+  static final TreeNodeTag<WriterChoice> CHOICE = new TreeNodeTag<>("spillway.writerChoice");
 
   /** AQE would coalesce this few rows into one task, so they go to one without a shuffle. */
   private static final int ROWS_FOR_ONE_TASK = 1000;
@@ -52,13 +47,14 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    if (plan instanceof Union multiInsert && multiInsert.children().head() instanceof Command) {
-      return plan.mapChildren(this::apply);
-    } else if (plan instanceof RowLevelWrite rewrite) {
-      if (rewrite.originalTable() instanceof DataSourceV2Relation relation
-          && CatalogWrites.isPaimon(relation.table())) {
-        markRowLevel(plan, relation.table().name());
+    Optional<RowLevelStatement> rowLevel = RowLevelStatement.of(plan);
+    if (rowLevel.isPresent()) {
+      if (Settings.of(session).write() && rowLevel.get().writesData()) {
+        plan.setTagValue(CHOICE, rowLevel.get().choice());
       }
+    } else if (plan instanceof Union multiInsert
+        && multiInsert.children().head() instanceof Command) {
+      return plan.mapChildren(this::apply);
     } else if (plan instanceof V2WriteCommand command
         && command.table() instanceof DataSourceV2Relation relation) {
       return choose(command, relation);
@@ -70,15 +66,13 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
       if (settings.write()) {
         return PlanCopies.withSource(save, new PathWrite(stock, settings));
       }
-    } else if (plan instanceof WithFileStoreTable rewrite && isRowLevel(plan)) {
-      markRowLevel(plan, rewrite.table().fullName());
     }
     return plan;
   }
 
   private LogicalPlan choose(V2WriteCommand command, DataSourceV2Relation relation) {
     LogicalPlan plan = (LogicalPlan) command;
-    if (plan instanceof AppendData append && append.write().isDefined()) {
+    if (WriteCommands.writeOf(plan).isPresent()) {
       return plan;
     }
     if (relation.table() instanceof PlannedWrite.Destination destination) {
@@ -103,42 +97,28 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
         && ReplaceTableGuard.isUnderWay(request.get().target().operation())) {
       choice = refused.stock();
     }
-    plan.setTagValue(LEFT_TO_STOCK, choice);
+    plan.setTagValue(CHOICE, choice);
     return plan;
   }
 
-  /** Every kind of insert becomes an {@code AppendData}: the write knows what it replaces. */
   private static LogicalPlan columnar(V2WriteCommand command, PlannedWrite write) {
     LogicalPlan query = command.query();
     boolean routed = write.needsShuffle() && !isSmall(query);
     if (write.needsShuffle()) {
       query = routed ? Route.shuffle(query, write) : new Repartition(1, false, query);
     }
-    return new AppendData(
-        command.table(),
-        query,
-        Scala.immutable(Map.of()),
-        false,
-        Option.apply(new WriteStrategy.Chosen(write, routed)),
-        Option.empty());
+    var chosen = new WriteStrategy.Chosen(write, routed);
+    // Lineage tools read the optimized plan, so the node says what the write replaces.
+    WriteTarget target = write.request().target();
+    if (target.overwritten() == null) {
+      return WriteCommands.append(command, query, chosen);
+    }
+    return target.table().coreOptions().dynamicPartitionOverwrite()
+        ? WriteCommands.overwritePartitions(command, query, chosen)
+        : WriteCommands.overwrite(command, query, chosen);
   }
 
   private static boolean isSmall(LogicalPlan query) {
     return query instanceof LocalRelation values && values.data().size() <= ROWS_FOR_ONE_TASK;
-  }
-
-  private static boolean isRowLevel(LogicalPlan paimonCommand) {
-    String name = paimonCommand.nodeName();
-    return name.startsWith("Update") || name.startsWith("Delete") || name.startsWith("Merge");
-  }
-
-  /** Strict mode is about inserts, so it never forbids these. */
-  private void markRowLevel(LogicalPlan plan, String table) {
-    if (Settings.of(session).write()) {
-      Fallback fallback =
-          new Fallback(
-              Fallback.Reason.ROW_LEVEL_COMMAND, "the statement is an UPDATE, DELETE or MERGE");
-      plan.setTagValue(LEFT_TO_STOCK, new StockWrite(table, List.of(fallback)));
-    }
   }
 }

@@ -1,25 +1,22 @@
 package dev.spillway.spark.write.plan;
 
 import dev.spillway.spark.settings.Settings;
+import dev.spillway.spark.shim.Catalyst;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.WriterChoice;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Concat;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
-import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.V2CreateTableAsSelectPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.CommandExecutionMode;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.command.ExplainCommand;
-import scala.Option;
 
 /** Names the writer in the EXPLAIN of a CTAS or RTAS, whose plan has no write node yet. */
 final class ExplainPlannedWriter extends Rule<LogicalPlan> {
@@ -62,14 +59,7 @@ final class ExplainPlannedWriter extends Rule<LogicalPlan> {
   private static LogicalPlan withSection(LogicalPlan explain, String writer) {
     Attribute text = explain.output().head();
     Expression section = Literal.create("== Writer ==\n" + writer + "\n", text.dataType());
-    var extended =
-        new Alias(
-            new Concat(Scala.seq(List.of(text, section))),
-            text.name(),
-            NamedExpression.newExprId(),
-            Scala.seq(List.of()),
-            Option.empty(),
-            Scala.seq(List.of()));
-    return new Project(Scala.<NamedExpression>seqOf(extended), explain);
+    Expression extended = new Concat(Scala.seq(List.of(text, section)));
+    return Catalyst.project(List.of(Catalyst.alias(extended, text.name())), explain);
   }
 }

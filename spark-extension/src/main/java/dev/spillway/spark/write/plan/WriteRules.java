@@ -1,6 +1,6 @@
 package dev.spillway.spark.write.plan;
 
-import dev.spillway.spark.sink.InstallSink;
+import dev.spillway.spark.sink.SinkRules;
 import dev.spillway.spark.write.exec.TakeColumnarInput;
 import org.apache.spark.sql.SparkSessionExtensions;
 
@@ -9,7 +9,7 @@ public final class WriteRules {
   private WriteRules() {}
 
   public static void inject(SparkSessionExtensions extensions) {
-    extensions.injectPostHocResolutionRule(InstallSink::new);
+    SinkRules.inject(extensions);
     extensions.injectPostHocResolutionRule(ExplainPlannedWriter::new);
     extensions.injectPreCBORule(ChooseWriter::new);
     extensions.injectPlannerStrategy(WriteStrategy::new);

@@ -1,6 +1,7 @@
 package dev.spillway.spark.write.plan;
 
 import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.shim.WriteCommands;
 import dev.spillway.spark.write.PlannedWrite;
 import dev.spillway.spark.write.WriterChoice;
 import dev.spillway.spark.write.exec.Input;
@@ -8,12 +9,18 @@ import dev.spillway.spark.write.exec.Route;
 import dev.spillway.spark.write.exec.SpillwayRouteExec;
 import dev.spillway.spark.write.exec.SpillwayWriteExec;
 import dev.spillway.spark.write.exec.StockPaimonWriteExec;
+import dev.spillway.spark.write.rowlevel.RowLevelStatement;
+import dev.spillway.spark.write.rowlevel.SpillwayRowLevelExec;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.plans.logical.AppendData;
+import org.apache.spark.sql.catalyst.analysis.NamedRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.OverwritePartitionsDynamic;
+import org.apache.spark.sql.catalyst.plans.logical.RepartitionByExpression;
+import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
+import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.connector.write.Write;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
@@ -26,7 +33,7 @@ import scala.runtime.BoxedUnit;
 
 /** Plans what {@link ChooseWriter} decided. */
 final class WriteStrategy extends SparkStrategy {
-  /** Marks an {@code AppendData} as ours, and says whether its query yields parcels or rows. */
+  /** Marks an insert as ours, and says whether its query yields parcels or rows. */
   record Chosen(PlannedWrite write, boolean routed) implements Write {
     @Override
     public String toString() {
@@ -47,27 +54,46 @@ final class WriteStrategy extends SparkStrategy {
       return Scala.seqOf(
           new SpillwayRouteExec(planLater(route.child()), input, route.output(), route.tasks()));
     }
-    if (plan instanceof AppendData append
-        && append.write().isDefined()
-        && append.write().get() instanceof Chosen chosen) {
-
-      Input input = Input.allOf(append.query(), chosen.write());
+    if (WriteCommands.writeOf(plan).orElse(null) instanceof Chosen chosen) {
+      V2WriteCommand command = (V2WriteCommand) plan;
+      Input input = Input.allOf(command.query(), chosen.write());
       return Scala.seqOf(
           new SpillwayWriteExec(
-              planLater(append.query()), input, chosen.routed(), cacheRefresh(append)));
+              planLater(command.query()), input, chosen.routed(), cacheRefresh(command.table())));
     }
-    Option<WriterChoice> stock = plan.getTagValue(ChooseWriter.LEFT_TO_STOCK);
-    if (stock.isDefined()) {
-      return Scala.seqOf(new StockPaimonWriteExec(planLater(unmarked(plan)), stock.get()));
+    Option<WriterChoice> choice = plan.getTagValue(ChooseWriter.CHOICE);
+    if (choice.isEmpty()) {
+      return Scala.seq(List.of());
     }
-    return Scala.seq(List.of());
+    return Scala.seqOf(
+        choice.get() instanceof WriterChoice.Columnar
+            ? rowLevel(RowLevelStatement.of(plan).orElseThrow())
+            : new StockPaimonWriteExec(planLater(unmarked(plan)), choice.get()));
+  }
+
+  private SparkPlan rowLevel(RowLevelStatement statement) {
+    if (statement.plan() instanceof RowLevelWrite rewrite) {
+      // The columnar writer has a shuffle of its own.
+      LogicalPlan query =
+          rewrite.query() instanceof RepartitionByExpression shuffle
+              ? shuffle.child()
+              : rewrite.query();
+      return new SpillwayRowLevelExec(
+          Scala.seqOf(planLater(query)), statement, cacheRefresh(rewrite.originalTable())::apply);
+    }
+    // Paimon's own commands leave Spark's cache as it is.
+    return new SpillwayRowLevelExec(Scala.seq(List.of()), statement, () -> {});
   }
 
   /** Spark's own refresh, which is private. Only a dynamic overwrite is planned for any table. */
-  private Function0<BoxedUnit> cacheRefresh(AppendData append) {
+  private Function0<BoxedUnit> cacheRefresh(NamedRelation table) {
     var command =
         new OverwritePartitionsDynamic(
-            append.table(), append.query(), append.writeOptions(), false, append.write());
+            table,
+            (LogicalPlan) table,
+            Scala.immutable(Map.of()),
+            false,
+            Option.apply(new Write() {}));
     SparkPlan planned = new DataSourceV2Strategy(session).apply(command).head();
     return ((OverwritePartitionsDynamicExec) planned).refreshCache();
   }
@@ -77,7 +103,7 @@ final class WriteStrategy extends SparkStrategy {
     LogicalPlan copy =
         plan.makeCopy(
             IntStream.range(0, plan.productArity()).mapToObj(plan::productElement).toArray());
-    copy.unsetTagValue(ChooseWriter.LEFT_TO_STOCK);
+    copy.unsetTagValue(ChooseWriter.CHOICE);
     return copy;
   }
 }

@@ -1,0 +1,129 @@
+package dev.spillway.spark.shim;
+
+import java.math.BigInteger;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeMap$;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
+import org.apache.spark.sql.catalyst.planning.ExtractEquiJoinKeys$;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.MergeRows;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.Statistics;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
+import org.apache.spark.sql.catalyst.plans.physical.UnknownPartitioning;
+import org.apache.spark.sql.execution.LogicalRDD;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.Metadata;
+import scala.Option;
+import scala.math.BigInt;
+
+/** New nodes of Catalyst. Java must give every default argument, and versions add some. */
+public final class Catalyst {
+  private Catalyst() {}
+
+  /** One equality of a join's condition. */
+  public record JoinKey(Expression left, Expression right) {}
+
+  public static Alias alias(Expression value, String name) {
+    return new Alias(
+        value,
+        name,
+        NamedExpression.newExprId(),
+        Scala.seq(List.of()),
+        Option.empty(),
+        Scala.seq(List.of()));
+  }
+
+  /** A new column that may be null at any depth. */
+  public static Attribute column(String name, DataType type) {
+    return new AttributeReference(
+        name,
+        type.asNullable(),
+        true,
+        Metadata.empty(),
+        NamedExpression.newExprId(),
+        Scala.seq(List.of()));
+  }
+
+  public static LogicalPlan project(List<? extends NamedExpression> columns, LogicalPlan child) {
+    return new Project(Scala.seq(List.copyOf(columns)), child);
+  }
+
+  public static LogicalPlan union(LogicalPlan first, LogicalPlan second) {
+    return new Union(Scala.seq(List.of(first, second)), false, false);
+  }
+
+  /** The value of an aggregate over all rows of a plan. */
+  public static Expression aggregateOf(Expression aggregate, LogicalPlan rows) {
+    return new ScalarSubquery(
+        new Aggregate(
+            Scala.seq(List.of()), Scala.seqOf(alias(aggregate, "value")), rows, Option.empty()),
+        Scala.seq(List.of()),
+        NamedExpression.newExprId(),
+        Scala.seq(List.of()),
+        Option.empty(),
+        Option.empty(),
+        Option.empty());
+  }
+
+  public static MergeRows.Instruction keep(Expression condition, List<Expression> row) {
+    return new MergeRows.Keep(condition, Scala.seq(row));
+  }
+
+  public static List<JoinKey> keysOf(Join join) {
+    var parts = ExtractEquiJoinKeys$.MODULE$.unapply(join);
+    if (parts.isEmpty()) {
+      return List.of();
+    }
+    List<Expression> left = Scala.list(parts.get()._2());
+    List<Expression> right = Scala.list(parts.get()._3());
+    return IntStream.range(0, left.size())
+        .mapToObj(i -> new JoinKey(left.get(i), right.get(i)))
+        .toList();
+  }
+
+  public static LogicalPlan scanOf(
+      SparkSession session, List<Attribute> columns, RDD<InternalRow> rows) {
+    return scanOf(session, columns, rows, Option.empty());
+  }
+
+  /** The same, with a size from which Spark can choose a join. */
+  public static LogicalPlan scanOf(
+      SparkSession session, List<Attribute> columns, RDD<InternalRow> rows, long bytes) {
+    var size =
+        new Statistics(
+            new BigInt(BigInteger.valueOf(bytes)),
+            Option.empty(),
+            AttributeMap$.MODULE$.empty(),
+            false);
+    return scanOf(session, columns, rows, Option.apply(size));
+  }
+
+  private static LogicalPlan scanOf(
+      SparkSession session,
+      List<Attribute> columns,
+      RDD<InternalRow> rows,
+      Option<Statistics> size) {
+    return new LogicalRDD(
+        Scala.seq(columns),
+        rows,
+        new UnknownPartitioning(0),
+        Scala.seq(List.of()),
+        false,
+        Option.empty(),
+        (org.apache.spark.sql.classic.SparkSession) session,
+        size,
+        Option.empty());
+  }
+}

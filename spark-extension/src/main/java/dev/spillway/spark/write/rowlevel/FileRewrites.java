@@ -1,0 +1,172 @@
+package dev.spillway.spark.write.rowlevel;
+
+import dev.spillway.spark.shim.Catalyst;
+import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.write.rowlevel.Candidates.Chosen;
+import dev.spillway.spark.write.rowlevel.MergePlan.Clauses;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.paimon.Snapshot.Operation;
+import org.apache.paimon.spark.commands.DeleteFromPaimonTableCommand;
+import org.apache.paimon.spark.commands.MergeIntoPaimonTable;
+import org.apache.paimon.spark.commands.UpdatePaimonTableCommand;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.spark.sql.PaimonUtils;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.If;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.Not;
+import org.apache.spark.sql.catalyst.plans.logical.DeleteAction;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.MergeRows.Instruction;
+import org.apache.spark.sql.types.DataTypes;
+
+/** Copy-on-write: replaces each file that has a changed row. Paimon chooses them, and commits. */
+record FileRewrites(SparkSession session, FileStoreTable table) {
+  void delete(DeleteFromPaimonTableCommand delete) {
+    Chosen files =
+        touched(Candidates.of(delete, delete.relation(), delete.condition()), delete.condition());
+    Expression stays = new Not(new EqualNullSafe(delete.condition(), Literal.TrueLiteral()));
+    List<Expression> row = unchanged(Rows.columns(table, files.scan()), files.scan());
+    try (var staged = new StagedFiles(session, table, Operation.DELETE)) {
+      staged.write(select(row, new Filter(stays, files.scan())));
+      staged.commitWith(delete, files.removal());
+    }
+  }
+
+  void update(UpdatePaimonTableCommand update) {
+    Chosen files =
+        touched(Candidates.of(update, update.relation(), update.condition()), update.condition());
+    Alias hit = Catalyst.alias(update.condition(), "updated");
+    List<NamedExpression> columns = new ArrayList<>(Scala.list(files.scan().output()));
+    columns.add(hit);
+    List<Expression> before = unchanged(Rows.columns(table, files.scan()), files.scan());
+    List<Expression> after = changed(Rows.updated(update), files.scan());
+    List<Expression> row =
+        IntStream.range(0, before.size())
+            .<Expression>mapToObj(i -> new If(hit.toAttribute(), after.get(i), before.get(i)))
+            .toList();
+    try (var staged = new StagedFiles(session, table, Operation.UPDATE)) {
+      staged.write(select(row, Catalyst.project(columns, files.scan())));
+      staged.commitWith(update, files.removal());
+    }
+  }
+
+  /** Old and new rows come from two joins, so that the wide one can broadcast a small source. */
+  void merge(MergePlan merge) {
+    MergeIntoPaimonTable command = merge.command();
+    Candidates candidates = Candidates.of(command, command.relation(), merge.targetCondition());
+    try (StoredRows source = StoredRows.of(session, command.sourceTable());
+        var staged = new StagedFiles(session, table, Operation.MERGE)) {
+      Chosen files = touched(candidates, merge, source.scan());
+      LogicalPlan rewritten = rewritten(merge, files.scan(), source.scan());
+      if (command.notMatchedActions().isEmpty()) {
+        staged.write(rewritten);
+      } else {
+        LogicalPlan matches = command.matchedActions().isEmpty() ? candidates.scan() : files.scan();
+        LogicalPlan inserted = inserted(merge, matches, source.scan());
+        if (tracksRows()) {
+          staged.write(rewritten);
+          staged.write(inserted);
+        } else {
+          staged.write(Catalyst.union(rewritten, inserted));
+        }
+      }
+      staged.commitWith(command, files.removal());
+    }
+  }
+
+  private Chosen touched(Candidates candidates, Expression condition) {
+    return candidates.choose(
+        candidates
+            .command()
+            .findTouchedFiles(candidates.splits(), condition, candidates.relation(), session));
+  }
+
+  private Chosen touched(Candidates candidates, MergePlan merge, LogicalPlan source) {
+    List<String> joins = new ArrayList<>();
+    if (merge.command().matchedActions().nonEmpty()) {
+      joins.add("left_semi");
+    }
+    if (merge.changesUnmatchedRows()) {
+      joins.add("left_anti");
+    }
+    LogicalPlan target = merge.narrowed(candidates.scan());
+    Set<String> paths = new LinkedHashSet<>();
+    for (String type : joins) {
+      var rows = PaimonUtils.createDataset(session, merge.join(target, source, type));
+      paths.addAll(List.of(merge.command().findTouchedFiles(rows, session, Rows.FILE)));
+    }
+    return candidates.choose(paths.toArray(String[]::new));
+  }
+
+  /** What becomes of the rows of the touched files. */
+  private LogicalPlan rewritten(MergePlan merge, LogicalPlan target, LogicalPlan source) {
+    Clauses clauses =
+        merge.clauses(
+            action ->
+                action instanceof DeleteAction
+                    ? Optional.empty()
+                    : Optional.of(changed(merge.values(action), target)));
+    List<Expression> old = unchanged(merge.oldValues(), target);
+    List<Instruction> unmatched = orElse(clauses.targetOnly(), old);
+    Attribute[] tracking =
+        Stream.of(trackingColumns())
+            .map(name -> Catalyst.column(name, DataTypes.LongType))
+            .toArray(Attribute[]::new);
+    if (!clauses.matched().isEmpty()) {
+      var all = new Clauses(orElse(clauses.matched(), old), List.of(), unmatched);
+      return merge.rows(target, source, all, tracking);
+    }
+    // With no clause for it, a row may have many matches, and must still be kept only once.
+    return Catalyst.union(
+        merge.rows(target, source, new Clauses(List.of(), List.of(), unmatched), tracking),
+        select(old, merge.join(target, source, "left_semi")));
+  }
+
+  private static LogicalPlan inserted(MergePlan merge, LogicalPlan target, LogicalPlan source) {
+    List<Instruction> inserts =
+        merge.clauses(action -> Optional.of(merge.values(action))).sourceOnly();
+    return merge.rows(merge.narrowed(target), source, new Clauses(List.of(), inserts, List.of()));
+  }
+
+  private static List<Instruction> orElse(List<Instruction> clauses, List<Expression> row) {
+    return Stream.concat(clauses.stream(), Stream.of(Catalyst.keep(Literal.TrueLiteral(), row)))
+        .toList();
+  }
+
+  private List<Expression> unchanged(List<Expression> values, LogicalPlan scan) {
+    return tracksRows()
+        ? Rows.with(values, Rows.named(Rows.ROW_ID, scan), Rows.named(Rows.SEQUENCE, scan))
+        : values;
+  }
+
+  private List<Expression> changed(List<Expression> values, LogicalPlan scan) {
+    return tracksRows()
+        ? Rows.with(values, Rows.named(Rows.ROW_ID, scan), Rows.NO_SEQUENCE)
+        : values;
+  }
+
+  private LogicalPlan select(List<Expression> row, LogicalPlan rows) {
+    return Rows.select(row, Rows.names(table, trackingColumns()), rows);
+  }
+
+  private String[] trackingColumns() {
+    return tracksRows() ? new String[] {Rows.ROW_ID, Rows.SEQUENCE} : new String[0];
+  }
+
+  private boolean tracksRows() {
+    return table.coreOptions().rowTrackingEnabled();
+  }
+}

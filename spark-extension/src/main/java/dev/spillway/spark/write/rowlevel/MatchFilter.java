@@ -1,0 +1,81 @@
+package dev.spillway.spark.write.rowlevel;
+
+import dev.spillway.spark.shim.Catalyst;
+import dev.spillway.spark.shim.Catalyst.JoinKey;
+import dev.spillway.spark.shim.Scala;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.apache.paimon.Snapshot;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.BloomFilterMightContain;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.XxHash64;
+import org.apache.spark.sql.catalyst.expressions.aggregate.BloomFilterAggregate;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.BinaryType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DatetimeType;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.IntegralType;
+
+/**
+ * Drops most target rows that match no source row before they are shuffled, by a Bloom filter of
+ * the source's keys. A MERGE usually changes a small part of its table, and its outer join cannot
+ * broadcast the source.
+ */
+final class MatchFilter {
+  private static final long SEED = 42;
+
+  private final MergePlan merge;
+  private final List<JoinKey> keys;
+
+  MatchFilter(MergePlan merge) {
+    this.merge = merge;
+    this.keys = merge.keys().stream().filter(MatchFilter::hashesAsItCompares).toList();
+  }
+
+  /** Runs {@code join} on the target, filtered where that pays, and the source. */
+  void prepare(
+      SparkSession session, LogicalPlan target, BiConsumer<LogicalPlan, LogicalPlan> join) {
+    Snapshot latest = merge.command().table().snapshotManager().latestSnapshot();
+    if (latest == null || keys.isEmpty() || merge.changesUnmatchedRows()) {
+      join.accept(target, merge.command().sourceTable());
+      return;
+    }
+    long mostKeys =
+        Math.min(
+            (Long) target.conf().getConf(SQLConf.RUNTIME_BLOOM_FILTER_MAX_NUM_ITEMS()),
+            latest.totalRecordCount() / 2);
+    // Stored, because a key that only a second reading of the source had would miss its match.
+    try (StoredRows source = StoredRows.of(session, merge.command().sourceTable())) {
+      join.accept(source.count() > mostKeys ? target : filtered(target, source), source.scan());
+    }
+  }
+
+  private LogicalPlan filtered(LogicalPlan target, StoredRows source) {
+    var filter = new BloomFilterAggregate(hash(JoinKey::right), Math.max(1, source.count()));
+    return new Filter(
+        new BloomFilterMightContain(
+            Catalyst.aggregateOf(filter.toAggregateExpression(), source.scan()),
+            hash(JoinKey::left)),
+        target);
+  }
+
+  private Expression hash(Function<JoinKey, Expression> side) {
+    return new XxHash64(Scala.seq(keys.stream().map(side).toList()), SEED);
+  }
+
+  private static boolean hashesAsItCompares(JoinKey key) {
+    DataType type = key.left().dataType();
+    return type.equals(key.right().dataType())
+        && (type instanceof IntegralType
+            || type instanceof DecimalType
+            || type instanceof DatetimeType
+            || type instanceof BinaryType
+            || type.equals(DataTypes.StringType));
+  }
+}

@@ -1,0 +1,65 @@
+package dev.spillway.spark.write.rowlevel;
+
+import dev.spillway.spark.shim.Catalyst;
+import dev.spillway.spark.shim.Scala;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.paimon.spark.commands.UpdatePaimonTableCommand;
+import org.apache.paimon.spark.schema.PaimonMetadataColumn;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.SpecialFields;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.types.DataTypes;
+
+/** Rows as lists of expressions: a table's columns, and those that may follow them. */
+final class Rows {
+  static final String FILE = PaimonMetadataColumn.FILE_PATH_COLUMN();
+  static final String POSITION = PaimonMetadataColumn.ROW_INDEX_COLUMN();
+  static final String ROW_ID = SpecialFields.ROW_ID.name();
+  static final String SEQUENCE = SpecialFields.SEQUENCE_NUMBER.name();
+
+  /** Under row tracking, the commit gives its own sequence number to a row that has none. */
+  static final Expression NO_SEQUENCE = new Literal(null, DataTypes.LongType);
+
+  private Rows() {}
+
+  /** The table's columns in a scan, without the metadata columns that a statement may add. */
+  static List<Expression> columns(FileStoreTable table, LogicalPlan scan) {
+    return List.copyOf(Scala.list(scan.output()).subList(0, table.rowType().getFieldCount()));
+  }
+
+  static List<Expression> updated(UpdatePaimonTableCommand update) {
+    return Scala.list(update.alignedExpressions()).stream()
+        .limit(update.table().rowType().getFieldCount())
+        .map(assignment -> assignment._1())
+        .toList();
+  }
+
+  static Attribute named(String name, LogicalPlan plan) {
+    return Scala.list(plan.output()).stream()
+        .filter(column -> column.name().equals(name))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  static List<Expression> with(List<Expression> row, Expression... more) {
+    return Stream.concat(row.stream(), Stream.of(more)).toList();
+  }
+
+  /** The names of the table's columns, and of some after them. */
+  static List<String> names(FileStoreTable table, String... more) {
+    return Stream.concat(table.rowType().getFieldNames().stream(), Stream.of(more)).toList();
+  }
+
+  static LogicalPlan select(List<Expression> row, List<String> names, LogicalPlan child) {
+    return Catalyst.project(
+        IntStream.range(0, row.size())
+            .mapToObj(i -> Catalyst.alias(row.get(i), names.get(i)))
+            .toList(),
+        child);
+  }
+}

@@ -1,0 +1,116 @@
+package dev.spillway.spark.write.rowlevel;
+
+import dev.spillway.spark.shim.Scala;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.SparkContext;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.ReplaceData;
+import org.apache.spark.sql.catalyst.plans.logical.WriteDelta;
+import org.apache.spark.sql.connector.metric.CustomMetric;
+import org.apache.spark.sql.connector.write.Write;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.datasources.v2.V2CommandExec;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.execution.metric.SQLMetrics;
+import scala.collection.Iterator;
+import scala.collection.immutable.IndexedSeq;
+import scala.collection.immutable.Seq;
+
+/** Runs an UPDATE, DELETE or MERGE. Its child, if it has one, is the query that Spark planned. */
+public final class SpillwayRowLevelExec extends V2CommandExec {
+  private final Seq<SparkPlan> children;
+  private final transient RowLevelStatement statement;
+  private final transient Runnable refreshCache;
+  private final Map<String, SQLMetric> paimonMetrics;
+
+  public SpillwayRowLevelExec(
+      Seq<SparkPlan> children, RowLevelStatement statement, Runnable refreshCache) {
+    this.children = children;
+    this.statement = statement;
+    this.refreshCache = refreshCache;
+    this.paimonMetrics = metricsOf(statement.plan(), sparkContext());
+  }
+
+  @Override
+  public Seq<InternalRow> run() {
+    var rewrites =
+        new SparkRewrites(session(), statement.table(), statement.operation(), paimonMetrics);
+    if (statement.plan() instanceof ReplaceData replace) {
+      rewrites.replace(replace, children.head().execute());
+    } else if (statement.plan() instanceof WriteDelta delta) {
+      rewrites.applyDelta(delta, children.head().execute());
+    } else {
+      statement.run(session());
+    }
+    refreshCache.run();
+    return Scala.seq(List.of());
+  }
+
+  /** Paimon's commit finds these by name, and reports their values to the UI. */
+  private static Map<String, SQLMetric> metricsOf(LogicalPlan plan, SparkContext context) {
+    Write write;
+    if (plan instanceof ReplaceData replace) {
+      write = replace.write().get();
+    } else if (plan instanceof WriteDelta delta) {
+      write = delta.write().get();
+    } else {
+      return Map.of();
+    }
+    Map<String, SQLMetric> metrics = new HashMap<>();
+    for (CustomMetric metric : write.supportedCustomMetrics()) {
+      metrics.put(metric.name(), SQLMetrics.createV2CustomMetric(context, metric));
+    }
+    return metrics;
+  }
+
+  @Override
+  public scala.collection.immutable.Map<String, SQLMetric> metrics() {
+    return Scala.immutable(paimonMetrics);
+  }
+
+  @Override
+  public Iterator<Object> stringArgs() {
+    return Scala.<Object>seqOf(statement.toString()).iterator();
+  }
+
+  /** EXPLAIN shows Paimon's command below this node, as it does without Spillway. */
+  @Override
+  @SuppressWarnings({"rawtypes", "unchecked"}) // Its two declarations differ in their elements.
+  public Seq innerChildren() {
+    return Scala.seq(children.isEmpty() ? List.of(statement.plan()) : List.of());
+  }
+
+  @Override
+  public Seq<Attribute> output() {
+    return Scala.seq(List.of());
+  }
+
+  @Override
+  public Seq<SparkPlan> children() {
+    return children;
+  }
+
+  @Override
+  public SparkPlan withNewChildrenInternal(IndexedSeq<SparkPlan> newChildren) {
+    return new SpillwayRowLevelExec(newChildren, statement, refreshCache);
+  }
+
+  @Override
+  public int productArity() {
+    return 3;
+  }
+
+  @Override
+  public Object productElement(int index) {
+    return List.of(children, statement, refreshCache).get(index);
+  }
+
+  @Override
+  public boolean canEqual(Object other) {
+    return other instanceof SpillwayRowLevelExec;
+  }
+}

@@ -1,0 +1,103 @@
+package dev.spillway.spark.write.rowlevel;
+
+import dev.spillway.arrow.file.UncommittedFiles;
+import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.write.CommitProtocol;
+import dev.spillway.spark.write.PlannedWrite;
+import dev.spillway.spark.write.WriteRequest;
+import dev.spillway.spark.write.WriteTarget;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.Snapshot.Operation;
+import org.apache.paimon.options.Options;
+import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.spark.commands.PaimonRowLevelCommand;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.SpecialFields;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+
+/**
+ * Data files of the columnar writer that Paimon will commit, together with the removal of the rows
+ * that they replace. Closing deletes them, unless that commit has begun.
+ */
+final class StagedFiles implements CommitProtocol, AutoCloseable {
+  private final SparkSession session;
+  private final FileStoreTable table;
+  private final Operation operation;
+  private final List<CommitMessage> written = new ArrayList<>();
+  private boolean offered;
+
+  StagedFiles(SparkSession session, FileStoreTable table, Operation operation) {
+    this.session = session;
+    // A compaction would rewrite the very files that the statement removes or marks.
+    this.table = table.copy(Map.of(CoreOptions.WRITE_ONLY.key(), "true"));
+    this.operation = operation;
+  }
+
+  /** Writes the table's columns, and the row id and sequence number if those follow them. */
+  void write(LogicalPlan rows) {
+    boolean tracked = rows.output().size() > table.rowType().getFieldCount();
+    WriteTarget target = WriteTarget.append(tracked ? withTrackingColumns() : table);
+    var request =
+        new WriteRequest(session, target.withOperation(operation), rows.schema(), new Options());
+    new PlannedWrite(request, this).execute(rows);
+  }
+
+  void commitWith(PaimonRowLevelCommand command, List<CommitMessage> removal) {
+    commitBy(
+        files ->
+            command
+                .writer()
+                .commit(
+                    Scala.seq(Stream.concat(files.stream(), removal.stream()).toList()),
+                    operation));
+  }
+
+  void commitBy(Consumer<List<CommitMessage>> paimon) {
+    // A commit can throw after its snapshot is visible.
+    offered = true;
+    paimon.accept(written);
+  }
+
+  @Override
+  public void close() {
+    if (!offered) {
+      UncommittedFiles.delete(table, written);
+    }
+  }
+
+  @Override
+  public String commitUser(CoreOptions options) {
+    return STATEMENT.commitUser(options);
+  }
+
+  @Override
+  public boolean isFullCompactionDue(int deltaCommits) {
+    return false;
+  }
+
+  @Override
+  public void commit(FileStoreTable target, List<CommitMessage> messages, Runnable paimonCommit) {
+    written.addAll(messages);
+  }
+
+  /** The table as its rewritten files see it. This schema is never stored. */
+  private FileStoreTable withTrackingColumns() {
+    TableSchema schema = table.schema();
+    return table.copy(
+        new TableSchema(
+            schema.id(),
+            SpecialFields.rowTypeWithRowTracking(table.rowType(), false, true).getFields(),
+            schema.highestFieldId(),
+            schema.partitionKeys(),
+            schema.primaryKeys(),
+            schema.options(),
+            schema.comment()));
+  }
+}

@@ -1,0 +1,188 @@
+package dev.spillway.tests.write;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.spillway.SpillwayException;
+import dev.spillway.tests.TestSpark;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.types.DataTypes;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What random histories do not reach in UPDATE, DELETE and MERGE. */
+class RowLevelTest {
+  private static final String KEYED = "'primary-key'='k', 'bucket'='1'";
+  private static final String COPY_ON_WRITE = "'bucket'='-1'";
+  private static final String VECTORS = "'deletion-vectors.enabled'='true'";
+  private static final String FILL = "INSERT INTO $t SELECT id, id FROM range(0, 8, 1, 1)";
+  private static final String TWICE =
+      "MERGE INTO $t t USING (VALUES (1, 5), (1, 6), (9, 9) AS x(k, v)) s ON t.k = s.k ";
+
+  private static final AtomicInteger READINGS = new AtomicInteger();
+  private static final AtomicBoolean INTERFERED = new AtomicBoolean();
+
+  private final SparkSession session = TestSpark.spillway();
+  private final String table = TestSpark.uniqueName("rows");
+
+  @ParameterizedTest
+  @ValueSource(strings = {KEYED, COPY_ON_WRITE, VECTORS})
+  void aRepeatedMatchFailsEvenForALoneDeleteAndLeavesNothing(String options) {
+    fill(options);
+    assertThatThrownBy(() -> sql(TWICE + "WHEN MATCHED THEN DELETE"))
+        .isInstanceOf(SpillwayException.class)
+        .hasMessageContaining("match more than one source rows");
+    assertThat(TableFiles.onDisk(TestSpark.table(table))).hasSize(1);
+    assertThat(session.sparkContext().getPersistentRDDs().size()).isZero();
+  }
+
+  /** Paimon's own copy-on-write would keep row 1 twice. */
+  @Test
+  void withoutAClauseForMatchesARowMayHaveMany() {
+    fill(COPY_ON_WRITE);
+    sql(TWICE + "WHEN NOT MATCHED THEN INSERT * WHEN NOT MATCHED BY SOURCE AND k > 1 THEN DELETE");
+    assertThat(rows()).containsExactly("[0, 0]", "[1, 1]", "[9, 9]");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {KEYED, COPY_ON_WRITE})
+  void aMergeAddsColumnsOnlyIfItsMatchesAreSound(String options) {
+    var twins = filledTwins(options, false);
+    twins.twins().set("spark.paimon.write.merge-schema", "true");
+    String merge =
+        "MERGE INTO $t t USING (VALUES %s AS x(k, v, w)) s ON t.k = s.k"
+            + " WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *";
+    String repeated =
+        merge.formatted("(1, 5, 'a'), (1, 6, 'b')").replace("$t", twins.twins().spillwayName());
+    assertThatThrownBy(() -> twins.twins().spillwaySession().sql(repeated))
+        .hasMessageContaining("more than one source rows");
+    assertThat(twins.twins().spillwayTable().rowType().getFieldCount()).isEqualTo(2);
+
+    twins.bySpillway(merge.formatted("(1, 5, 'a'), (9, 6, 'b')"));
+    assertThat(twins.rows()).contains("[0,0,null]", "[1,5,a]", "[9,6,b]");
+  }
+
+  @Test
+  void aSourceThatChangesIsReadOnce() {
+    fill(KEYED);
+    READINGS.set(0);
+    session
+        .udf()
+        .register(
+            "next_key",
+            (UDF1<Long, Integer>) id -> READINGS.incrementAndGet(),
+            DataTypes.IntegerType);
+    sql(
+        "MERGE INTO $t t USING (SELECT next_key(id) k FROM range(0, 1, 1, 1)) s ON t.k = s.k"
+            + " WHEN MATCHED THEN UPDATE SET v = -1 WHEN NOT MATCHED THEN INSERT (k, v) VALUES (s.k, -2)");
+    assertThat(READINGS).hasValue(1);
+    assertThat(rows()).hasSize(8).contains("[1, -1]");
+  }
+
+  @Test
+  void oddNamesNestedValuesSubqueriesAndATableAsItsOwnSource() {
+    var twins =
+        new RowLevelTwins(
+            "(`a key` INT, `__row_id` BIGINT, n STRUCT<a: INT, b: ARRAY<STRING>>, c VARCHAR(5))"
+                + " TBLPROPERTIES ('primary-key'='a key', 'bucket'='1')",
+            false);
+    twins
+        .byPaimon("INSERT INTO $t SELECT id, 7, (id, array('x', null)), 'c' FROM range(6)")
+        .bySpillway(
+            "MERGE INTO $t t USING (SELECT * FROM $t WHERE n.a < 2) s ON t.`a key` = s.`a key` + 1"
+                + " WHEN MATCHED THEN UPDATE SET t.n.a = s.n.a - 5, t.c = 'm'")
+        .bySpillway("UPDATE $t SET n.b = null WHERE `a key` IN (SELECT n.a + 5 FROM $t)")
+        .bySpillway("DELETE FROM $t WHERE `a key` = (SELECT max(`a key`) FROM $t)");
+    assertThat(twins.columnarFiles()).isEqualTo(3);
+  }
+
+  @Test
+  void anEngineThatCannotDeleteKeysHasItsFilesRewritten() {
+    var twins = filledTwins(KEYED + ", 'merge-engine'='partial-update'", false);
+    twins.bySpillway("DELETE FROM $t WHERE v > 1");
+    assertThat(twins.rows()).containsExactly("[0,0]", "[1,1]");
+    assertThat(twins.columnarFiles()).isOne();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {
+        "false|" + COPY_ON_WRITE,
+        "true|" + COPY_ON_WRITE,
+        "false|" + VECTORS,
+        "true|" + VECTORS
+      })
+  void aConcurrentChangeToTheSameFileIsAConflict(boolean v2, String options) {
+    fill(options);
+    sql("DELETE FROM $t WHERE k = 7");
+    session.conf().set(Twins.USE_V2_WRITE, v2);
+    INTERFERED.set(false);
+    String name = table;
+    session
+        .udf()
+        .register(
+            "interfere", (UDF1<Integer, Integer>) v -> interfere(name), DataTypes.IntegerType);
+    assertThatThrownBy(() -> sql("UPDATE $t SET v = interfere(v) WHERE k = 1"))
+        .hasStackTraceContaining("onflict");
+    assertThat(rows()).hasSize(6).noneMatch(row -> row.startsWith("[1,"));
+  }
+
+  @Test
+  void explainNamesThePlanAndStrictModeAllowsAFallback() {
+    fill(VECTORS);
+    assertThat(explain("UPDATE $t SET v = 1"))
+        .contains("SpillwayRowLevel default." + table + ", UPDATE, deletion vectors");
+    assertThat(explain("DELETE FROM $t WHERE v = 1"))
+        .doesNotContain("Spillway", "StockPaimonWrite");
+
+    sql("ALTER TABLE $t SET TBLPROPERTIES ('file.format'='orc', 'clustering.columns'='k')");
+    session.conf().set("spark.spillway.write.strict", true);
+    for (boolean v2 : new boolean[] {false, true}) {
+      session.conf().set(Twins.USE_V2_WRITE, v2);
+      assertThat(explain("UPDATE $t SET v = v + 1"))
+          .contains("StockPaimonWrite", "Remedy for FILE_FORMAT: ", "Remedy for CLUSTERING: ");
+      sql("UPDATE $t SET v = v + 10 WHERE k = 1");
+    }
+    assertThat(rows()).contains("[1, 21]");
+  }
+
+  /** Deletes the row that the calling task is updating, from another thread and session. */
+  private static int interfere(String table) throws InterruptedException {
+    if (!INTERFERED.getAndSet(true)) {
+      Thread other =
+          new Thread(() -> TestSpark.stock().sql("DELETE FROM " + table + " WHERE k = 1"));
+      other.start();
+      other.join();
+    }
+    return -1;
+  }
+
+  private static RowLevelTwins filledTwins(String options, boolean v2) {
+    return new RowLevelTwins("(k INT, v INT) TBLPROPERTIES (" + options + ")", v2).byPaimon(FILL);
+  }
+
+  private void fill(String options) {
+    sql("CREATE TABLE $t (k INT, v INT) TBLPROPERTIES (" + options + ")");
+    sql(FILL);
+  }
+
+  private void sql(String statement) {
+    session.sql(statement.replace("$t", table));
+  }
+
+  private String explain(String statement) {
+    return WritePlans.explain(session, statement.replace("$t", table));
+  }
+
+  private List<String> rows() {
+    return Twins.rows(session, "SELECT * FROM " + table);
+  }
+}
