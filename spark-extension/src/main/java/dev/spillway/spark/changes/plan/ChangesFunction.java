@@ -9,6 +9,7 @@ import dev.spillway.spark.changes.ChangeLayout;
 import dev.spillway.spark.changes.SessionTimes;
 import dev.spillway.spark.changes.SparkChangeTable;
 import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.shim.SqlShell;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.List;
@@ -75,8 +76,11 @@ final class ChangesFunction extends AbstractFunction1<Seq<Expression>, LogicalPl
   }
 
   @Override
-  public LogicalPlan apply(Seq<Expression> argumentSeq) {
-    ChangesArguments arguments = ChangesArguments.of(Scala.list(argumentSeq));
+  public LogicalPlan apply(Seq<Expression> arguments) {
+    return SqlShell.planning(() -> plan(ChangesArguments.of(Scala.list(arguments))));
+  }
+
+  private static LogicalPlan plan(ChangesArguments arguments) {
     SparkSession session = SparkSession.active();
     DataSourceV2Relation relation = relation(session, arguments.table());
     SourceTable table =
