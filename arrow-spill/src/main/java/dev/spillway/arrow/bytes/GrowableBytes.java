@@ -42,7 +42,7 @@ public final class GrowableBytes extends OutputStream {
     LONG.set(bytes, at, value);
   }
 
-  /** Valid until the sink grows. */
+  /** Valid until the buffer grows. */
   public byte[] array() {
     return bytes;
   }
@@ -70,12 +70,18 @@ public final class GrowableBytes extends OutputStream {
     size = length;
   }
 
-  /** Empties the sink, and lets go of an array that a huge value made. */
+  /** Empties the buffer, and lets go of an array that a huge value made. */
   public void clear() {
     size = 0;
     if (bytes.length > KEPT_CAPACITY) {
-      bytes = new byte[SLACK];
+      release();
     }
+  }
+
+  /** Empties the buffer, and lets go of its array. */
+  public void release() {
+    size = 0;
+    bytes = new byte[SLACK];
   }
 
   @Override

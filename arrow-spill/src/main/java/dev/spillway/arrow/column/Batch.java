@@ -8,7 +8,10 @@ import org.apache.paimon.types.DataType;
  * Columns of one length. Closing frees the memory, and leaves an empty batch that can be reused.
  */
 public final class Batch implements AutoCloseable {
+  private static final long IDLE_BYTES_PER_COLUMN = 2048;
+
   private final List<Column> columns;
+  private long mostBytes;
 
   /** A batch over existing columns, which it shares with their owner. */
   public Batch(List<Column> columns) {
@@ -96,9 +99,16 @@ public final class Batch implements AutoCloseable {
     return bytes;
   }
 
-  /** Empties the batch, and frees its memory if it held more than this: a huge value is rare. */
+  /**
+   * Empties the batch. Its memory is freed too if it held more than this, since a huge value is
+   * rare, or if its columns grew large one after another, so that most of their room lies idle.
+   */
   public void reset(long keptBytes) {
-    if (bytes() > keptBytes) {
+    long bytes = bytes();
+    mostBytes = Math.max(mostBytes, bytes);
+    // A buffer doubles, so up to half of it is idle anyway.
+    long usual = mostBytes * 9 / 4 + IDLE_BYTES_PER_COLUMN * columns.size();
+    if (bytes > keptBytes || retainedBytes() > usual) {
       close();
     } else {
       columns.forEach(Column::clear);
@@ -108,5 +118,6 @@ public final class Batch implements AutoCloseable {
   @Override
   public void close() {
     columns.forEach(Column::close);
+    mostBytes = 0;
   }
 }

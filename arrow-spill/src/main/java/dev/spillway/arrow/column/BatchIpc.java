@@ -58,6 +58,7 @@ public final class BatchIpc {
     if (message == null) {
       return false;
     }
+    batch.reset(Long.MAX_VALUE);
     Body body = new Body(in, message);
     for (Column column : batch.columns()) {
       column.load(body);

@@ -37,7 +37,7 @@ public final class BytesColumn extends Column {
   }
 
   /** The address of this row's bytes. A whole word may be read at any of them. */
-  public long address(int row) {
+  long address(int row) {
     return data.address() + offsets.at(row);
   }
 
@@ -91,7 +91,7 @@ public final class BytesColumn extends Column {
   }
 
   /** Appends a value whose bytes the caller writes at the returned address. */
-  public long appendValue(int length) {
+  long appendValue(int length) {
     int start = offsets.at(size);
     long target = data.reserve((long) start + length) + start;
     offsets.append(size++, start + length);

@@ -167,13 +167,6 @@ public final class FixedColumn extends Column {
     }
   }
 
-  /** Appends rows whose values the caller writes at the returned address. */
-  public long appendRows(int rows) {
-    long start = reserveRows(rows);
-    size += rows;
-    return start;
-  }
-
   /** Copies the values of a range that are not null, sign-extended, and returns their count. */
   public int copyValues(int from, int to, long[] target) {
     checkRange(from, to);

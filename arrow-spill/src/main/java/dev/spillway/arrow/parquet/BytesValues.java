@@ -17,9 +17,9 @@ final class BytesValues extends ValueEncoder {
   private final int lengthBytes;
   private final BytesDictionary dictionary = new BytesDictionary();
 
-  BytesValues(PhysicalType form, ColumnDescriptor column, EncoderScratch workspace) {
+  BytesValues(PhysicalType form, ColumnDescriptor column, EncoderScratch scratch) {
     // Version 1 files have no dictionaries for wide decimals.
-    super(column, form != PhysicalType.WIDE_DECIMAL, workspace);
+    super(column, form != PhysicalType.WIDE_DECIMAL, scratch);
     this.form = form;
     this.lengthBytes = form == PhysicalType.BYTES ? Integer.BYTES : 0;
   }
@@ -35,7 +35,7 @@ final class BytesValues extends ValueEncoder {
   long appendIds(Column leaf, int from, int to) {
     BytesColumn column = (BytesColumn) leaf;
     int first = column.offset(from);
-    GrowableBytes values = workspace.values;
+    GrowableBytes values = scratch.values;
     values.extend(column.offset(to) - first);
     byte[] source = values.array();
     column.copyTo(from, to, source, 0);
@@ -102,7 +102,7 @@ final class BytesValues extends ValueEncoder {
     if (lengthBytes > 0) {
       return BytesInput.from(dictionary.storage(), 0, dictionary.bytes(entries));
     }
-    GrowableBytes page = workspace.page;
+    GrowableBytes page = scratch.page;
     page.clear();
     for (int id = 0; id < entries; id++) {
       writeEntry(id, page);

@@ -25,20 +25,20 @@ final class ColumnEncoder {
 
   private final LeafPath path;
   private final ColumnDescriptor descriptor;
-  private final EncoderScratch workspace;
+  private final EncoderScratch scratch;
   private final PageLevels repetitions;
   private final PageLevels definitions;
   private final ValueEncoder values;
   private int pageRows;
 
-  ColumnEncoder(LeafPath path, ColumnDescriptor descriptor, EncoderScratch workspace) {
+  ColumnEncoder(LeafPath path, ColumnDescriptor descriptor, EncoderScratch scratch) {
     this.path = path;
     this.descriptor = descriptor;
-    this.workspace = workspace;
+    this.scratch = scratch;
     this.repetitions = new PageLevels(descriptor.getMaxRepetitionLevel(), 0);
     this.definitions =
         new PageLevels(descriptor.getMaxDefinitionLevel(), descriptor.getMaxDefinitionLevel());
-    this.values = ValueEncoder.of(path.form(), descriptor, workspace);
+    this.values = ValueEncoder.of(path.form(), descriptor, scratch);
   }
 
   ColumnDescriptor descriptor() {
@@ -50,7 +50,7 @@ final class ColumnEncoder {
   }
 
   void write(Batch batch, int from, int to, PageWriter pages) throws IOException {
-    ParquetSettings settings = workspace.settings();
+    ParquetSettings settings = scratch.settings();
     Column root = path.root(batch);
     Column leaf = path.leaf(root);
     for (int start = from; start < to; ) {
@@ -62,7 +62,7 @@ final class ColumnEncoder {
               || path.entries(root, start, start + rows) > SLICE_ENTRIES)) {
         rows /= 2;
       }
-      workspace.shredder.shred(path, root, start, start + rows, repetitions, definitions);
+      scratch.shredder.shred(path, root, start, start + rows, repetitions, definitions);
       values.append(leaf, first, path.leafPosition(root, start + rows));
       start += rows;
       pageRows += rows;
@@ -107,10 +107,10 @@ final class ColumnEncoder {
             repeated ? repetitions.histogram() : List.of(),
             descriptor.getMaxDefinitionLevel() > 1 ? definitions.histogram() : List.of());
 
-    GrowableBytes page = workspace.page;
+    GrowableBytes page = scratch.page;
     page.clear();
-    repetitions.flush(page, workspace);
-    definitions.flush(page, workspace);
+    repetitions.flush(page, scratch);
+    definitions.flush(page, scratch);
     Encoding encoding = values.flushPage(page);
     pages.writePage(
         BytesInput.from(page.array(), 0, page.size()),

@@ -2,6 +2,7 @@ package dev.spillway.arrow.parquet;
 
 import dev.spillway.arrow.bytes.GrowableBytes;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import org.apache.paimon.shade.org.apache.parquet.column.ColumnDescriptor;
 import org.apache.paimon.shade.org.apache.parquet.compression.CompressionCodecFactory.BytesInputCompressor;
@@ -12,6 +13,8 @@ public final class EncoderScratch implements AutoCloseable {
 
   private final ParquetSettings settings;
   private final BytesInputCompressor compressor;
+  private final GrowableBytes uncompressed = new GrowableBytes();
+  private final GrowableBytes compressed = new GrowableBytes();
   private long[] longs = new long[0];
   private int[] ints = new int[0];
 
@@ -24,21 +27,24 @@ public final class EncoderScratch implements AutoCloseable {
 
   public EncoderScratch(ParquetSettings settings) {
     this.settings = settings;
-    this.compressor = PageCompressor.of(settings);
+    this.compressor = PageCompressor.of(settings, uncompressed, compressed);
   }
 
   /** The heap that the scratch arrays hold. */
   public long retainedBytes() {
-    // The compressor holds a page too, before and after.
-    return arrayBytes() + values.capacity() + 3L * page.capacity();
+    return arrayBytes() + values.capacity() + page.capacity() + uncompressed.capacity() + compressed.capacity();
+  }
+
+  /** Frees the scratch arrays, which hold nothing between two calls of an encoder. */
+  public void release() {
+    releaseArrays();
+    List.of(values, page, uncompressed, compressed).forEach(GrowableBytes::release);
   }
 
   /** Lets go of arrays that a row with a huge list made. */
   void trim() {
     if (arrayBytes() > KEPT_BYTES) {
-      longs = new long[0];
-      ints = new int[0];
-      shredder = new Shredder();
+      releaseArrays();
     }
   }
 
@@ -67,6 +73,12 @@ public final class EncoderScratch implements AutoCloseable {
   @Override
   public void close() {
     compressor.release();
+  }
+
+  private void releaseArrays() {
+    longs = new long[0];
+    ints = new int[0];
+    shredder = new Shredder();
   }
 
   private long arrayBytes() {

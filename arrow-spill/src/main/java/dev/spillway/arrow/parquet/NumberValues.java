@@ -19,8 +19,8 @@ final class NumberValues extends ValueEncoder {
   private long min = Long.MAX_VALUE;
   private long max = Long.MIN_VALUE;
 
-  NumberValues(PhysicalType form, ColumnDescriptor column, EncoderScratch workspace) {
-    super(column, form != PhysicalType.BOOLEAN, workspace);
+  NumberValues(PhysicalType form, ColumnDescriptor column, EncoderScratch scratch) {
+    super(column, form != PhysicalType.BOOLEAN, scratch);
     this.form = form;
     this.width =
         form == PhysicalType.BOOLEAN
@@ -30,7 +30,7 @@ final class NumberValues extends ValueEncoder {
 
   @Override
   long appendPlain(Column leaf, int from, int to) {
-    long[] values = workspace.longs(to - from);
+    long[] values = scratch.longs(to - from);
     int added = load(leaf, from, to, values);
     write(values, added, plain);
     count += added;
@@ -39,7 +39,7 @@ final class NumberValues extends ValueEncoder {
 
   @Override
   long appendIds(Column leaf, int from, int to) {
-    long[] values = workspace.longs(to - from);
+    long[] values = scratch.longs(to - from);
     int added = load(leaf, from, to, values);
     // The bounds of floating-point values are no bounds of their bits.
     boolean integers = form == PhysicalType.INT || form == PhysicalType.LONG;
@@ -56,7 +56,7 @@ final class NumberValues extends ValueEncoder {
 
   @Override
   void decodeIds() {
-    long[] values = workspace.longs(count);
+    long[] values = scratch.longs(count);
     long[] entries = dictionary.values();
     for (int i = 0; i < count; i++) {
       values[i] = entries[ids[i]];
@@ -70,7 +70,7 @@ final class NumberValues extends ValueEncoder {
       super.writePlain(out);
       return;
     }
-    int[] bits = workspace.ints(count);
+    int[] bits = scratch.ints(count);
     for (int i = 0; i < count; i++) {
       bits[i] = plain.array()[i];
     }
@@ -104,7 +104,7 @@ final class NumberValues extends ValueEncoder {
 
   @Override
   BytesInput dictionary(int entries) {
-    GrowableBytes page = workspace.page;
+    GrowableBytes page = scratch.page;
     page.clear();
     write(dictionary.values(), entries, page);
     return BytesInput.from(page.array(), 0, page.size());

@@ -17,16 +17,18 @@ final class PageCompressor implements BytesInputCompressor {
   private static final int FIRST_BUFFER_BYTES = 64 << 10;
 
   private final ZstdCompressCtx context;
-  private final GrowableBytes input = new GrowableBytes();
-  private final GrowableBytes output = new GrowableBytes();
+  private final GrowableBytes input;
+  private final GrowableBytes output;
 
-  private PageCompressor(int level) {
+  private PageCompressor(int level, GrowableBytes input, GrowableBytes output) {
+    this.input = input;
+    this.output = output;
     this.context = new ZstdCompressCtx().setLevel(level);
   }
 
-  static BytesInputCompressor of(ParquetSettings settings) {
+  static BytesInputCompressor of(ParquetSettings settings, GrowableBytes input, GrowableBytes output) {
     return settings.codec() == CompressionCodecName.ZSTD
-        ? new PageCompressor(settings.zstdLevel())
+        ? new PageCompressor(settings.zstdLevel(), input, output)
         : new CodecFactory(new Configuration(false), FIRST_BUFFER_BYTES)
             .getCompressor(settings.codec());
   }

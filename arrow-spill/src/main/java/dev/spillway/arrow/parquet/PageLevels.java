@@ -52,7 +52,7 @@ final class PageLevels {
   }
 
   /** Writes the levels behind their length, as a version 1 page has them, and starts anew. */
-  void flush(GrowableBytes out, EncoderScratch workspace) {
+  void flush(GrowableBytes out, EncoderScratch scratch) {
     if (max > 0) {
       int lengthAt = out.extend(Integer.BYTES);
       int width = RunLengthHybrid.bitWidth(max);
@@ -60,7 +60,7 @@ final class PageLevels {
         RunLengthHybrid.writeRun(usual, count, width, out);
       } else {
         fillUsual();
-        int[] wide = workspace.ints(count);
+        int[] wide = scratch.ints(count);
         byte[] stored = levels.array();
         for (int i = 0; i < count; i++) {
           wide[i] = stored[i] & 0xFF;

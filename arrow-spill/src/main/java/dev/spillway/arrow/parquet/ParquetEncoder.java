@@ -15,14 +15,14 @@ import org.apache.paimon.types.RowType;
  */
 public final class ParquetEncoder {
   final MessageType schema;
-  final EncoderScratch workspace;
+  final EncoderScratch scratch;
   final List<ColumnEncoder> columns = new ArrayList<>();
   final byte[] outputBuffer = new byte[64 << 10];
   private final List<LeafPath> paths;
 
-  public ParquetEncoder(RowType type, EncoderScratch workspace) {
+  public ParquetEncoder(RowType type, EncoderScratch scratch) {
     this.schema = ParquetSchemaConverter.convertToParquetMessageType(type);
-    this.workspace = workspace;
+    this.scratch = scratch;
     this.paths = LeafPath.of(type);
     release();
   }
@@ -32,7 +32,7 @@ public final class ParquetEncoder {
     columns.clear();
     List<ColumnDescriptor> descriptors = schema.getColumns();
     for (int i = 0; i < paths.size(); i++) {
-      columns.add(new ColumnEncoder(paths.get(i), descriptors.get(i), workspace));
+      columns.add(new ColumnEncoder(paths.get(i), descriptors.get(i), scratch));
     }
   }
 

@@ -39,7 +39,7 @@ public final class ParquetFile {
             out,
             encoder.schema,
             ParquetFileWriter.Mode.CREATE,
-            encoder.workspace.settings().rowGroupBytes(),
+            encoder.scratch.settings().rowGroupBytes(),
             /* maxPaddingSize= */ 0,
             INDEX_BOUND_BYTES,
             /* statisticsTruncateLength= */ Integer.MAX_VALUE,
@@ -59,10 +59,10 @@ public final class ParquetFile {
       bytes += column.bufferedBytes();
       pageBytes += pages[i].getMemSize();
     }
-    encoder.workspace.trim();
+    encoder.scratch.trim();
     bufferedBytes = bytes + pageBytes;
     rowGroupRows += to - from;
-    if (bufferedBytes >= encoder.workspace.settings().rowGroupBytes()) {
+    if (bufferedBytes >= encoder.scratch.settings().rowGroupBytes()) {
       flushRowGroup();
     }
   }
@@ -81,6 +81,7 @@ public final class ParquetFile {
   public void release() throws IOException {
     flushRowGroup();
     encoder.release();
+    encoder.scratch.release();
   }
 
   /** The file's size: an estimate while it is open, and exact once it is finished. */
@@ -117,7 +118,7 @@ public final class ParquetFile {
   private void startRowGroup() {
     ColumnChunkPageWriteStore chunks =
         new ColumnChunkPageWriteStore(
-            encoder.workspace.compressor(),
+            encoder.scratch.compressor(),
             encoder.schema,
             HeapByteBufferAllocator.getInstance(),
             INDEX_BOUND_BYTES);

@@ -25,7 +25,7 @@ abstract sealed class ValueEncoder permits NumberValues, BytesValues {
   @SuppressWarnings("deprecation") // What version 1 files name both kinds of dictionary page.
   private static final Encoding DICTIONARY = Encoding.PLAIN_DICTIONARY;
 
-  final EncoderScratch workspace;
+  final EncoderScratch scratch;
   final PrimitiveType type;
   final GrowableBytes plain = new GrowableBytes();
   int[] ids = new int[0];
@@ -41,24 +41,24 @@ abstract sealed class ValueEncoder permits NumberValues, BytesValues {
   // The entries that written pages refer to. Later ones are dropped by a fall-back.
   private int usedEntries;
 
-  ValueEncoder(ColumnDescriptor column, boolean suitsDictionary, EncoderScratch workspace) {
-    this.workspace = workspace;
+  ValueEncoder(ColumnDescriptor column, boolean suitsDictionary, EncoderScratch scratch) {
+    this.scratch = scratch;
     this.column = column;
     this.type = column.getPrimitiveType();
-    this.dictionaryAllowed = suitsDictionary && workspace.settings().usesDictionary(column);
+    this.dictionaryAllowed = suitsDictionary && scratch.settings().usesDictionary(column);
   }
 
-  static ValueEncoder of(PhysicalType form, ColumnDescriptor column, EncoderScratch workspace) {
+  static ValueEncoder of(PhysicalType form, ColumnDescriptor column, EncoderScratch scratch) {
     return switch (form) {
-      case BYTES, WIDE_DECIMAL, INT96 -> new BytesValues(form, column, workspace);
-      default -> new NumberValues(form, column, workspace);
+      case BYTES, WIDE_DECIMAL, INT96 -> new BytesValues(form, column, scratch);
+      default -> new NumberValues(form, column, scratch);
     };
   }
 
   final void startChunk() {
     clearDictionary();
     usingDictionary = dictionaryAllowed;
-    probing = workspace.mostlyDistinct.contains(column);
+    probing = scratch.mostlyDistinct.contains(column);
     usedEntries = 0;
   }
 
@@ -72,7 +72,7 @@ abstract sealed class ValueEncoder permits NumberValues, BytesValues {
       ids = Arrays.copyOf(ids, Math.max(count + to - from, ids.length * 2));
     }
     rawBytes += appendIds(leaf, from, to);
-    if (dictionaryBytes(dictionarySize()) > workspace.settings().dictionaryBytes()
+    if (dictionaryBytes(dictionarySize()) > scratch.settings().dictionaryBytes()
         || failsProbe()) {
       fallBack();
     }
@@ -109,7 +109,7 @@ abstract sealed class ValueEncoder permits NumberValues, BytesValues {
       writePlain(out);
     }
     plain.clear();
-    if (ids.length > 4L * workspace.settings().pageEntries()) {
+    if (ids.length > 4L * scratch.settings().pageEntries()) {
       ids = new int[0];
     }
     count = 0;
@@ -167,7 +167,7 @@ abstract sealed class ValueEncoder permits NumberValues, BytesValues {
         fallBack();
         return;
       }
-      workspace.mostlyDistinct.remove(column);
+      scratch.mostlyDistinct.remove(column);
     }
     probing = false;
     usedEntries = dictionarySize();
@@ -175,7 +175,7 @@ abstract sealed class ValueEncoder permits NumberValues, BytesValues {
 
   private void fallBack() {
     if (usedEntries == 0 && count >= TELLING_VALUES) {
-      workspace.mostlyDistinct.add(column);
+      scratch.mostlyDistinct.add(column);
     }
     decodeIds();
     usingDictionary = false;

@@ -2,7 +2,6 @@ package dev.spillway.spark.task;
 
 import dev.spillway.arrow.task.MemoryPool;
 import dev.spillway.arrow.task.Spillable;
-import dev.spillway.arrow.write.ColumnarWriter;
 import java.io.IOException;
 import org.apache.spark.memory.MemoryConsumer;
 import org.apache.spark.memory.MemoryMode;
@@ -19,10 +18,6 @@ public final class TaskMemory extends MemoryConsumer implements MemoryPool {
 
   public void spillFrom(Spillable target) {
     holder = target;
-  }
-
-  public void spillFrom(ColumnarWriter writer) {
-    holder = writer::spill;
   }
 
   @Override
