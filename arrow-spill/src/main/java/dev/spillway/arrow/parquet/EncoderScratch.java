@@ -32,7 +32,11 @@ public final class EncoderScratch implements AutoCloseable {
 
   /** The heap that the scratch arrays hold. */
   public long retainedBytes() {
-    return arrayBytes() + values.capacity() + page.capacity() + uncompressed.capacity() + compressed.capacity();
+    return arrayBytes()
+        + values.capacity()
+        + page.capacity()
+        + uncompressed.capacity()
+        + compressed.capacity();
   }
 
   /** Frees the scratch arrays, which hold nothing between two calls of an encoder. */

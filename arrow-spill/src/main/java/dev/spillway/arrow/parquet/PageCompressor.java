@@ -26,7 +26,8 @@ final class PageCompressor implements BytesInputCompressor {
     this.context = new ZstdCompressCtx().setLevel(level);
   }
 
-  static BytesInputCompressor of(ParquetSettings settings, GrowableBytes input, GrowableBytes output) {
+  static BytesInputCompressor of(
+      ParquetSettings settings, GrowableBytes input, GrowableBytes output) {
     return settings.codec() == CompressionCodecName.ZSTD
         ? new PageCompressor(settings.zstdLevel(), input, output)
         : new CodecFactory(new Configuration(false), FIRST_BUFFER_BYTES)

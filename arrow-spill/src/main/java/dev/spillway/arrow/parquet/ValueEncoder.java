@@ -72,8 +72,7 @@ abstract sealed class ValueEncoder permits NumberValues, BytesValues {
       ids = Arrays.copyOf(ids, Math.max(count + to - from, ids.length * 2));
     }
     rawBytes += appendIds(leaf, from, to);
-    if (dictionaryBytes(dictionarySize()) > scratch.settings().dictionaryBytes()
-        || failsProbe()) {
+    if (dictionaryBytes(dictionarySize()) > scratch.settings().dictionaryBytes() || failsProbe()) {
       fallBack();
     }
   }

@@ -22,7 +22,19 @@ import org.apache.arrow.memory.BufferAllocator;
  */
 final class HeldMemory {
   private static final Map<Class<?>, Integer> WIDTHS =
-      Map.of(long.class, 8, double.class, 8, int.class, 4, float.class, 4, char.class, 2, short.class, 2);
+      Map.of(
+          long.class,
+          8,
+          double.class,
+          8,
+          int.class,
+          4,
+          float.class,
+          4,
+          char.class,
+          2,
+          short.class,
+          2);
 
   private HeldMemory() {}
 

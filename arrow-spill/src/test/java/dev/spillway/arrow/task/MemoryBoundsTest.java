@@ -74,7 +74,8 @@ class MemoryBoundsTest {
           row.setField(1, new GenericArray(new Object[random.nextInt(12_000)]));
           row.setField(
               2,
-              new GenericArray(Collections.nCopies(random.nextInt(1000), new GenericRow(2)).toArray()));
+              new GenericArray(
+                  Collections.nCopies(random.nextInt(1000), new GenericRow(2)).toArray()));
         }
         case SKEWED -> {
           boolean large = index % 50_000 >= 49_900;
@@ -117,7 +118,8 @@ class MemoryBoundsTest {
     try (ColumnarWriter writer = table.newWriter(false)) {
       int measured = 0;
       for (int i = 0; i < shape.rows; i++) {
-        PaimonValues.appendRow(writer.input().columns(), table.table.rowType(), shape.row(i, random));
+        PaimonValues.appendRow(
+            writer.input().columns(), table.table.rowType(), shape.row(i, random));
         writer.flushIfFull();
         if (writer.input().rows() == 0) {
           assertThat(HeldMemory.of(writer)).isLessThan(table.memory.used + UNCHARGED_BYTES);
@@ -130,7 +132,8 @@ class MemoryBoundsTest {
 
       assertThat(writer.peakOffHeapBytes()).isLessThan(OFF_HEAP_BYTES);
       assertThat(writer.stats().peakMemory())
-          .isLessThan(OFF_HEAP_BYTES + BUFFER_BYTES + (shape == Shape.WIDE ? 8 : 2) * ROW_GROUP_BYTES);
+          .isLessThan(
+              OFF_HEAP_BYTES + BUFFER_BYTES + (shape == Shape.WIDE ? 8 : 2) * ROW_GROUP_BYTES);
     }
     // A few random keys repeat, and so do the large rows'.
     assertThat(table.files().stream().mapToLong(entry -> entry.file().rowCount()).sum())

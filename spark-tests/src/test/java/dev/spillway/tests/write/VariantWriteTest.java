@@ -45,12 +45,15 @@ class VariantWriteTest {
             "(k INT, v VARIANT, l ARRAY<VARIANT>, s STRUCT<v: VARIANT>) TBLPROPERTIES (%s)"
                 .formatted(options));
     String insert = "INSERT INTO $t " + source + (input.equals("rows") ? " WHERE k + 1 > 0" : "");
-    assertThat(WritePlans.explain(twins.spillwaySession(), insert.replace("$t", twins.spillwayName())))
+    assertThat(
+            WritePlans.explain(twins.spillwaySession(), insert.replace("$t", twins.spillwayName())))
         .contains("input: " + input);
 
     twins.sql(insert).assertSameAndColumnar();
 
-    assertThat(twins.query("SELECT variant_get(v, '$.a[0]', 'int'), to_json(l[2]) FROM $t WHERE k = 103"))
+    assertThat(
+            twins.query(
+                "SELECT variant_get(v, '$.a[0]', 'int'), to_json(l[2]) FROM $t WHERE k = 103"))
         .containsExactly("[103, '{\"b\":true}']");
   }
 }
