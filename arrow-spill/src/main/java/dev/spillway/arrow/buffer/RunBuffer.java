@@ -30,6 +30,7 @@ public final class RunBuffer {
   private final BufferLimits limits;
   private final BufferAllocator allocator;
   private final SpillFiles files;
+  private final Runnable onProgress;
   private final List<Run> onDisk = new ArrayList<>();
   private final List<Run> inMemory = new ArrayList<>();
   private long memoryBytes;
@@ -44,6 +45,19 @@ public final class RunBuffer {
 
   public RunBuffer(
       RunFormat layout, BufferLimits limits, BufferAllocator allocator, SpillFiles files) {
+    this(layout, limits, allocator, files, () -> {});
+  }
+
+  /**
+   * {@code onProgress} runs for each chunk that a merge writes to disk, and may throw to stop it.
+   */
+  public RunBuffer(
+      RunFormat layout,
+      BufferLimits limits,
+      BufferAllocator allocator,
+      SpillFiles files,
+      Runnable onProgress) {
+    this.onProgress = onProgress;
     this.layout = layout;
     this.limits = limits;
     this.allocator = allocator;
@@ -172,7 +186,14 @@ public final class RunBuffer {
 
   private Run writeToDisk(Source source) throws IOException {
     long[] largestChunk = new long[1];
-    File file = files.write(out -> largestChunk[0] = write(source, out));
+    Source watched =
+        sink ->
+            source.emit(
+                (batch, from, to) -> {
+                  onProgress.run();
+                  sink.accept(batch, from, to);
+                });
+    File file = files.write(out -> largestChunk[0] = write(watched, out));
     return new Run.OnDisk(file, largestChunk[0]);
   }
 

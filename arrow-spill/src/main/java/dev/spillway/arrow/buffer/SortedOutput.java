@@ -10,7 +10,7 @@ import org.apache.arrow.memory.BufferAllocator;
 /**
  * Gives a batch's rows to a sink in order, a chunk at a time. Rows already in order are not copied.
  */
-public class SortedOutput implements AutoCloseable {
+public final class SortedOutput implements AutoCloseable {
   private final RunFormat layout;
   private final BufferLimits limits;
   private final RowSorter sorter = new RowSorter();

@@ -1,2 +1,2 @@
-/** Hands new files to Paimon, which chooses what to compact. */
+/** Compaction: Paimon chooses the files, and they are read, merged and written in columns. */
 package dev.spillway.arrow.compact;

@@ -114,6 +114,10 @@ public final class FileShape {
     return layout;
   }
 
+  public long rowGroupBytes() {
+    return settings.rowGroupBytes();
+  }
+
   FileStoreTable table() {
     return table;
   }

@@ -10,7 +10,7 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.jspecify.annotations.Nullable;
 
 /** One record for each key of some sorted runs, in key order and in a data file's columns. */
-final class MergedRecords implements BatchSource {
+public final class MergedRecords implements BatchSource {
   // A block grows to either size, so that the cost of each call per column is spread.
   private static final int BLOCK_ROWS = 3000;
   private static final long BLOCK_BYTES = 512 << 10;
@@ -56,6 +56,11 @@ final class MergedRecords implements BatchSource {
       reduceBlock();
     }
     return records.rows() > 0 ? records : null;
+  }
+
+  /** The heap that sorting a block takes. */
+  public long retainedBytes() {
+    return sorter.retainedBytes() + (long) Integer.BYTES * rows.length;
   }
 
   @Override

@@ -53,7 +53,7 @@ public final class RecordMerge {
   }
 
   /** The same for runs that have all of the {@link #layout}'s columns. It closes them. */
-  public BatchSource merge(
+  public MergedRecords merge(
       List<BatchSource> runs, boolean dropRetractions, @Nullable KeyLookup lookup) {
     KeyReducer reducer = new KeyReducer(layout, rule, dropRetractions, allocator);
     return new MergedRecords(layout, runs, reducer, lookup, allocator);

@@ -11,7 +11,6 @@ import dev.spillway.arrow.file.RollingWriter;
 import dev.spillway.arrow.file.SlotFiles;
 import dev.spillway.arrow.file.SlotReducer;
 import dev.spillway.arrow.merge.RunLayout;
-import dev.spillway.arrow.route.Router;
 import dev.spillway.arrow.route.Slot;
 import dev.spillway.arrow.spill.SpillFiles;
 import java.io.Closeable;
@@ -53,10 +52,6 @@ final class SlotOutput implements Closeable {
 
   private record OpenSlot(BucketCompactor.Bucket bucket, SlotFiles files) {}
 
-  SlotOutput(FileStoreTable table, WriteContext context, Router router, BufferAllocator allocator) {
-    this(table, context, (IntFunction<Slot>) router::slot, allocator);
-  }
-
   SlotOutput(
       FileStoreTable table,
       WriteContext context,
@@ -78,7 +73,7 @@ final class SlotOutput implements Closeable {
             context.commitUser(),
             context.overwrite(),
             new CompactionContext(
-                false,
+                context.columnarCompaction(),
                 context.memory(),
                 context.spillDisk(),
                 context.compactionDisk(),
@@ -87,10 +82,6 @@ final class SlotOutput implements Closeable {
     this.data = new DataFiles(shape);
     this.changelog = keepsInput ? new DataFiles(FileShape.ofChangelog(table)) : null;
     this.allFiles = changelog == null ? List.of(data) : List.of(data, changelog);
-  }
-
-  SlotOutput files() {
-    return this;
   }
 
   /** Those of the slots handed over so far. */

@@ -231,11 +231,10 @@ class BufferingTest {
   }
 
   @Test
-  void anUnknownSpillCodecNamesTheChoices() throws Exception {
-    TestTable table = table("spill-compression", "brotli");
+  void anUnknownSpillCodecStillSpills() throws Exception {
+    TestTable table = table("spill-compression", "snappy", "write-buffer-size", "256kb");
 
-    assertThatThrownBy(() -> table.write(rows(1, 1)))
-        .hasMessageContainingAll("brotli", "zstd, lz4, lzo or none");
+    assertThat(table.write(rows(20_000, 20)).spillCount()).isPositive();
   }
 
   @Test

@@ -1,0 +1,62 @@
+package dev.spillway.arrow.compact;
+
+import dev.spillway.arrow.support.Fallback;
+import dev.spillway.arrow.support.Fallback.Reason;
+import dev.spillway.arrow.support.TableSupport;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.CoreOptions.ChangelogProducer;
+import org.apache.paimon.table.BucketMode;
+import org.apache.paimon.table.FileStoreTable;
+
+/** Checks whether a table's compaction can be reproduced exactly in columns. */
+public final class CompactionSupport {
+  private CompactionSupport() {}
+
+  /** Every reason to leave this table's compaction to Paimon. */
+  public static List<Fallback> reasons(FileStoreTable table) {
+    CoreOptions options = table.coreOptions();
+    List<Fallback> reasons = new ArrayList<>(TableSupport.reasons(table));
+    if (table.bucketMode() == BucketMode.POSTPONE_MODE && lacks(reasons, Reason.BUCKET_MODE)) {
+      reasons.add(
+          new Fallback(
+              Reason.BUCKET_MODE,
+              "the table has postpone buckets",
+              "Copy the rows to a new table with a positive 'bucket'."));
+    }
+    if (options.rowTrackingEnabled() && lacks(reasons, Reason.ROW_TRACKING)) {
+      reasons.add(
+          new Fallback(
+              Reason.ROW_TRACKING,
+              "compaction has to store the row ids",
+              "Copy the rows to a new table without 'row-tracking.enabled'."));
+    }
+    ChangelogProducer producer = options.changelogProducer();
+    if (producer == ChangelogProducer.LOOKUP || producer == ChangelogProducer.FULL_COMPACTION) {
+      reasons.add(
+          new Fallback(
+              Reason.TABLE_OPTION,
+              "'changelog-producer' is '" + producer + "', so compaction writes the changelog",
+              "Set it to 'on-read'."));
+    }
+    if (options.recordLevelExpireTime() != null) {
+      reasons.add(option(CoreOptions.RECORD_LEVEL_EXPIRE_TIME.key()));
+    }
+    if (options.lookupRemoteFileEnabled()) {
+      reasons.add(option(CoreOptions.LOOKUP_REMOTE_FILE_ENABLED.key()));
+    }
+    return reasons;
+  }
+
+  private static boolean lacks(List<Fallback> reasons, Reason reason) {
+    return reasons.stream().noneMatch(fallback -> fallback.reason() == reason);
+  }
+
+  private static Fallback option(String key) {
+    return new Fallback(
+        Reason.TABLE_OPTION,
+        "the option '" + key + "' is set",
+        "Unset '" + key + "' with ALTER TABLE.");
+  }
+}

@@ -1,0 +1,182 @@
+package dev.spillway.arrow.compact;
+
+import dev.spillway.arrow.column.Batch;
+import dev.spillway.arrow.column.BatchSource;
+import dev.spillway.arrow.merge.MergeRule;
+import dev.spillway.arrow.merge.MergedRecords;
+import dev.spillway.arrow.merge.RecordLayout;
+import dev.spillway.arrow.merge.RecordMerge;
+import dev.spillway.arrow.scan.KeyedFiles;
+import java.io.IOException;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.compact.CompactResult;
+import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.deletionvectors.BucketedDvMaintainer;
+import org.apache.paimon.deletionvectors.DeletionVector;
+import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.mergetree.Levels;
+import org.apache.paimon.mergetree.MergeTreeWriter;
+import org.apache.paimon.mergetree.SortedRun;
+import org.apache.paimon.mergetree.compact.CompactRewriter;
+import org.apache.paimon.mergetree.compact.MergeTreeCompactManager;
+import org.apache.paimon.operation.AbstractFileStoreWrite.WriterContainer;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.types.RowType;
+import org.apache.paimon.utils.IOFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Rewrites the files that Paimon has chosen in one bucket of a primary-key table.
+ *
+ * <p>A table "needs lookups" if it has deletion vectors, the first-row engine or {@code
+ * force-lookup}. There, a key that leaves level 0 is also looked for in the levels above the
+ * output.
+ */
+final class KeyedRewriter implements CompactRewriter {
+  private static final RowType NO_VALUES = RowType.of();
+
+  private final Rewrites rewrites;
+  private final FileStoreTable table;
+  private final CoreOptions options;
+  private final BinaryRow partition;
+  private final int bucket;
+  private final CompactRewriter replaced;
+  private final Supplier<WriterContainer<?>> restored;
+
+  /** {@code restored} gives the bucket's levels and vectors, which exist only after this does. */
+  KeyedRewriter(
+      Rewrites rewrites,
+      BinaryRow partition,
+      int bucket,
+      CompactRewriter replaced,
+      Supplier<WriterContainer<?>> restored) {
+    this.rewrites = rewrites;
+    this.table = rewrites.table;
+    this.options = table.coreOptions();
+    this.partition = partition;
+    this.bucket = bucket;
+    this.replaced = replaced;
+    this.restored = restored;
+  }
+
+  @Override
+  public CompactResult rewrite(int level, boolean dropDelete, List<List<SortedRun>> sections)
+      throws IOException {
+    List<DataFileMeta> inputs =
+        sections.stream().flatMap(List::stream).flatMap(run -> run.files().stream()).toList();
+    boolean looksUp =
+        options.needLookup() && level > 0 && inputs.stream().anyMatch(file -> file.level() == 0);
+    RowType values = rewrites.shape(level).layout().valueType();
+    RecordMerge merge = newMerge(values, looksUp);
+    IOFunction<DataFileMeta, BatchSource> opener = liveRecords(values);
+    List<List<DataFileMeta>> above = looksUp ? levelsAbove(level) : List.of();
+    long lookupBytes = above.stream().mapToLong(rewrites::readerBytes).sum();
+
+    List<DataFileMeta> outputs;
+    try (Rewrites.Output output = rewrites.newOutput(partition, bucket, level, 0);
+        OlderRecords older = above.isEmpty() ? null : olderRecords(merge.layout(), above)) {
+      for (List<SortedRun> section : sections) {
+        try (SectionRuns runs =
+                new SectionRuns(rewrites, merge, opener, lookupBytes + output.retainedBytes());
+            MergedRecords merged = merge.merge(runs.open(section), dropDelete, older)) {
+          output.copy(merged, () -> lookupBytes + runs.retainedBytes() + merged.retainedBytes());
+        }
+      }
+      outputs = output.finish();
+    }
+    BucketedDvMaintainer vectors = vectors();
+    if (vectors != null) {
+      inputs.forEach(file -> vectors.removeDeletionVectorOf(file.fileName()));
+    }
+    return new CompactResult(inputs, outputs);
+  }
+
+  @Override
+  public CompactResult upgrade(int level, DataFileMeta file) throws IOException {
+    if (options.needLookup() && file.level() == 0) {
+      boolean hasVectors = vectors() != null;
+      boolean holdsTombstones = file.deleteRowCount().orElse(1L) > 0;
+      boolean mayChange = level < levels().maxLevel() && !OlderRecords.Use.newestWins(options);
+      if (mayChange || (hasVectors && holdsTombstones)) {
+        return rewrite(level, hasVectors, List.of(List.of(SortedRun.fromSingle(file))));
+      } else if (hasVectors) {
+        markReplaced(file, levelsAbove(level));
+      }
+    }
+    return new CompactResult(file, file.upgrade(level));
+  }
+
+  @Override
+  public void close() throws IOException {
+    replaced.close();
+  }
+
+  /** Marks the older records of a file's keys as deleted, and reads no value. */
+  private void markReplaced(DataFileMeta file, List<List<DataFileMeta>> above) throws IOException {
+    if (above.isEmpty()) {
+      return;
+    }
+    RecordMerge merge = newMerge(NO_VALUES, true);
+    long readerBytes =
+        rewrites.readerBytes(List.of(file)) + above.stream().mapToLong(rewrites::readerBytes).sum();
+    try (OlderRecords older = olderRecords(merge.layout(), above);
+        BatchSource keys = merge.run(List.of(file), liveRecords(NO_VALUES))) {
+      for (Batch batch = keys.next(); batch != null; batch = keys.next()) {
+        rewrites.charge(readerBytes);
+        for (int row = 0; row < batch.rows(); row++) {
+          older.find(batch, row);
+        }
+      }
+    }
+  }
+
+  private RecordMerge newMerge(RowType values, boolean looksUp) {
+    return new RecordMerge(
+        table, values, MergeRule.ofCompaction(table, looksUp), rewrites.allocator);
+  }
+
+  private IOFunction<DataFileMeta, BatchSource> liveRecords(RowType values) {
+    KeyedFiles files = new KeyedFiles(table, values, List.of());
+    BucketedDvMaintainer vectors = vectors();
+    return file -> {
+      DeletionVector deleted =
+          vectors == null ? null : vectors.deletionVectors().get(file.fileName());
+      return files.open(partition, bucket, file, deleted, false, rewrites.allocator);
+    };
+  }
+
+  private OlderRecords olderRecords(RecordLayout layout, List<List<DataFileMeta>> above) {
+    OlderRecords.Use use = OlderRecords.Use.of(options);
+    RowType values = use == OlderRecords.Use.MERGED_WITH_THEM ? layout.valueType() : NO_VALUES;
+    RecordMerge merge = newMerge(values, true);
+    KeyedFiles files = new KeyedFiles(table, values, List.of());
+    IOFunction<DataFileMeta, BatchSource> opener =
+        file -> files.open(partition, bucket, file, null, true, rewrites.allocator);
+    List<LevelCursor> cursors =
+        above.stream()
+            .map(level -> new LevelCursor(merge, level, opener, rewrites.allocator))
+            .toList();
+    return new OlderRecords(layout, cursors, use, vectors());
+  }
+
+  /** The files of each higher level that has any, lowest first. */
+  private List<List<DataFileMeta>> levelsAbove(int level) {
+    Levels levels = levels();
+    return IntStream.rangeClosed(level + 1, levels.maxLevel())
+        .mapToObj(higher -> levels.runOfLevel(higher).files())
+        .filter(files -> !files.isEmpty())
+        .toList();
+  }
+
+  private Levels levels() {
+    MergeTreeWriter writer = (MergeTreeWriter) restored.get().writer;
+    return ((MergeTreeCompactManager) writer.compactManager()).levels();
+  }
+
+  private @Nullable BucketedDvMaintainer vectors() {
+    return restored.get().deletionVectorsMaintainer;
+  }
+}

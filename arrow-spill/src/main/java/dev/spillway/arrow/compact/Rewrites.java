@@ -1,0 +1,126 @@
+package dev.spillway.arrow.compact;
+
+import dev.spillway.arrow.Closing;
+import dev.spillway.arrow.column.Batch;
+import dev.spillway.arrow.column.BatchSource;
+import dev.spillway.arrow.file.DataFiles;
+import dev.spillway.arrow.file.FileShape;
+import dev.spillway.arrow.file.RollingWriter;
+import dev.spillway.arrow.task.Reservation;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongSupplier;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.io.DataFilePathFactory;
+import org.apache.paimon.table.FileStoreTable;
+
+/**
+ * What the rewrites of one task share: its memory, and the files that they have written. They run
+ * one at a time, on the task's thread. Closing deletes the files that were not kept.
+ */
+final class Rewrites implements Closeable {
+  // Below this, a row group cut short by memory pressure costs readers more than it frees.
+  private static final long MIN_ROW_GROUP_BYTES = 4 << 20;
+
+  private static final long READER_BYTES_PER_COLUMN = 256 << 10;
+
+  final FileStoreTable table;
+  final CompactionContext context;
+  final BufferAllocator allocator = new RootAllocator();
+
+  private final Reservation reservation;
+  private final Map<Integer, FileShape> shapes = new HashMap<>();
+  private final List<DataFiles> outputs = new ArrayList<>();
+
+  Rewrites(FileStoreTable table, CompactionContext context) {
+    this.table = table;
+    this.context = context;
+    this.reservation = new Reservation(context.memory());
+  }
+
+  FileShape shape(int level) {
+    return shapes.computeIfAbsent(level, unused -> FileShape.ofCompacted(table, level));
+  }
+
+  Output newOutput(BinaryRow partition, int bucket, int level, long firstSequence) {
+    DataFiles files = new DataFiles(shape(level));
+    outputs.add(files);
+    DataFilePathFactory paths =
+        table.store().pathFactory().createDataFilePathFactory(partition, bucket);
+    return new Output(
+        files,
+        files.shape().keyed()
+            ? RollingWriter.ofRecords(files, paths)
+            : RollingWriter.ofRows(files, paths, firstSequence));
+  }
+
+  /**
+   * About the heap that Paimon's reader holds for the largest of these files: a whole row group as
+   * it is stored, and a decompressed page of each column.
+   */
+  long readerBytes(List<DataFileMeta> files) {
+    long size = files.stream().mapToLong(DataFileMeta::fileSize).max().orElse(0);
+    return Math.min(size, shape(0).rowGroupBytes())
+        + Math.min(4 * size, READER_BYTES_PER_COLUMN * table.rowType().getFieldCount());
+  }
+
+  /** Charges the Arrow buffers and this much heap, and tells whether all of that is granted. */
+  boolean charge(long heapBytes) {
+    context.checkCancelled().run();
+    return reservation.resize(allocator.getAllocatedMemory() + heapBytes);
+  }
+
+  /** From here on, the files written so far are the caller's to commit or to delete. */
+  void keepOutputs() {
+    outputs.clear();
+    reservation.close();
+  }
+
+  @Override
+  public void close() throws IOException {
+    outputs.forEach(DataFiles::deleteAll);
+    outputs.clear();
+    Closing.all(List.of(reservation, allocator));
+  }
+
+  /** The files of one rewrite. */
+  final class Output implements AutoCloseable {
+    private final DataFiles files;
+    private final RollingWriter writer;
+
+    private Output(DataFiles files, RollingWriter writer) {
+      this.files = files;
+      this.writer = writer;
+    }
+
+    /** Writes all that a source has, while its readers hold this much heap. */
+    void copy(BatchSource source, LongSupplier inputBytes) throws IOException {
+      for (Batch batch = source.next(); batch != null; batch = source.next()) {
+        writer.accept(batch, 0, batch.rows());
+        if (!charge(inputBytes.getAsLong() + files.retainedBytes())) {
+          files.flushRowGroups(MIN_ROW_GROUP_BYTES);
+        }
+      }
+    }
+
+    List<DataFileMeta> finish() throws IOException {
+      return writer.finish();
+    }
+
+    long retainedBytes() {
+      return files.retainedBytes();
+    }
+
+    @Override
+    public void close() {
+      files.close();
+    }
+  }
+}

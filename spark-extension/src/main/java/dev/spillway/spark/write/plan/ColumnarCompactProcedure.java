@@ -1,0 +1,116 @@
+package dev.spillway.spark.write.plan;
+
+import dev.spillway.arrow.support.Fallback;
+import dev.spillway.spark.write.exec.CompactionJob;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import org.apache.paimon.partition.PartitionPredicate;
+import org.apache.paimon.spark.SparkTable;
+import org.apache.paimon.spark.SparkUtils;
+import org.apache.paimon.spark.procedure.Procedure;
+import org.apache.paimon.spark.procedure.ProcedureParameter;
+import org.apache.paimon.spark.utils.SparkProcedureUtils;
+import org.apache.paimon.table.BucketMode;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.paimon.shims.SparkShimLoader;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import scala.Option;
+
+/**
+ * {@code CALL sys.compact}, with the files rewritten in columns. A call that sorts, a table that is
+ * not supported and arguments that are wrong all go to Paimon's own procedure.
+ */
+final class ColumnarCompactProcedure implements Procedure {
+  private static final Logger LOG = LoggerFactory.getLogger(ColumnarCompactProcedure.class);
+
+  private final SparkSession session;
+  private final TableCatalog catalog;
+  private final Procedure paimons;
+
+  ColumnarCompactProcedure(SparkSession session, TableCatalog catalog, Procedure paimons) {
+    this.session = session;
+    this.catalog = catalog;
+    this.paimons = paimons;
+  }
+
+  @Override
+  public ProcedureParameter[] parameters() {
+    return paimons.parameters();
+  }
+
+  @Override
+  public StructType outputType() {
+    return paimons.outputType();
+  }
+
+  @Override
+  public InternalRow[] call(InternalRow values) {
+    CompactArguments arguments = CompactArguments.of(parameters(), values);
+    DataSourceV2Relation relation = arguments.areConsistent() ? find(arguments.table()) : null;
+    if (relation == null
+        || !(relation.table() instanceof SparkTable found)
+        || !(found.getTable() instanceof FileStoreTable stored)) {
+      return paimons.call(values);
+    }
+    FileStoreTable table = stored.copy(arguments.tableOptions());
+    List<Fallback> reasons = arguments.reasons(table);
+    if (!reasons.isEmpty()) {
+      LOG.warn(
+          "Paimon's own code compacts {}: {}",
+          table.fullName(),
+          reasons.stream().map(reason -> reason + ". " + reason.remedy()).toList());
+      return paimons.call(values);
+    }
+    if (arguments.buckets() != null && table.bucketMode() != BucketMode.HASH_FIXED) {
+      return paimons.call(values);
+    }
+    PartitionPredicate partitions =
+        arguments.partitions() != null
+            ? SparkProcedureUtils.convertPartitionsToPartitionPredicate(
+                arguments.partitions(), stored, session)
+            : SparkProcedureUtils.convertToPartitionPredicate(
+                arguments.where(), stored.schema().logicalPartitionType(), session, relation);
+    compact(table, new CompactScope(table, partitions, arguments), arguments.full());
+    SparkShimLoader.shim().classicApi().recacheByPlan(session, relation);
+    return new InternalRow[] {new GenericInternalRow(new Object[] {true})};
+  }
+
+  private void compact(FileStoreTable table, CompactScope scope, boolean full) {
+    try {
+      if (table.bucketMode() == BucketMode.BUCKET_UNAWARE) {
+        CompactionJob.compactFiles(session, table, scope.fileGroups());
+      } else {
+        CompactionJob.compactBuckets(session, table, scope.buckets(), full);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Null if the procedure's catalog has no such table. */
+  private @Nullable DataSourceV2Relation find(String name) {
+    var named = SparkUtils.catalogAndIdentifier("identifier for arg table", session, name, catalog);
+    if (!named.catalog().equals(catalog)) {
+      return null;
+    }
+    try {
+      Identifier identifier = named.identifier();
+      Table table = catalog.loadTable(identifier);
+      return DataSourceV2Relation.create(table, Option.apply(catalog), Option.apply(identifier));
+    } catch (NoSuchTableException e) {
+      return null;
+    }
+  }
+}
