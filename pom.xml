@@ -177,6 +177,13 @@
   </build>
 
   <profiles>
+    <!-- Tests beside Flink, an S3 server, Kafka and Spark Connect. See docs/development.md. -->
+    <profile>
+      <id>neighbours</id>
+      <modules>
+        <module>spark-tests/flink</module>
+      </modules>
+    </profile>
     <!-- Static checks run whenever tests do. -->
     <profile>
       <id>lint</id>

@@ -13,6 +13,7 @@
 
   <properties>
     <jmh.version>1.37</jmh.version>
+    <skipped.tests>**/neighbours/**</skipped.tests>
     <maven.install.skip>true</maven.install.skip>
   </properties>
 
@@ -125,6 +126,9 @@
           <classpathDependencyExcludes>
             <exclude>org.openjdk.jmh:jmh-core</exclude>
           </classpathDependencyExcludes>
+          <excludes>
+            <exclude>${skipped.tests}</exclude>
+          </excludes>
           <systemPropertyVariables>
             <spillway.jar>${project.basedir}/../spark-extension/target/spillway-spark-4.0_2.13-${project.version}.jar</spillway.jar>
           </systemPropertyVariables>
@@ -142,6 +146,45 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>neighbours</id>
+      <properties>
+        <skipped.tests>none</skipped.tests>
+      </properties>
+      <dependencies>
+        <!-- Only for the order of the build: Flink runs in a JVM of its own. -->
+        <dependency>
+          <groupId>dev.spillway</groupId>
+          <artifactId>spillway-flink-peer</artifactId>
+          <version>${project.version}</version>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.spark</groupId>
+          <artifactId>spark-sql-kafka-0-10_2.13</artifactId>
+          <version>${spark.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.hadoop</groupId>
+          <artifactId>hadoop-aws</artifactId>
+          <version>${hadoop.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.kafka</groupId>
+          <artifactId>kafka_2.13</artifactId>
+          <version>3.9.1</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
     <!-- Used by benchmark.sh. Only this profile fetches the peers. -->
     <profile>
       <id>benchmark</id>

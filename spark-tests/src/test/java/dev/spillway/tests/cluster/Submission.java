@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.jar.JarEntry;
 import java.util.jar.JarOutputStream;
+import java.util.stream.Stream;
 import org.apache.paimon.spark.SparkCatalog;
 import org.apache.spark.launcher.JavaModuleOptions;
 
@@ -38,7 +39,7 @@ public final class Submission implements AutoCloseable {
   private Process process;
 
   /** The directory takes the log, and Spark's local and work directories. */
-  Submission(Path directory) throws IOException {
+  public Submission(Path directory) throws IOException {
     this.directory = Files.createDirectories(directory);
     conf.put("spark.master", "local[2]");
     conf.put(
@@ -61,13 +62,23 @@ public final class Submission implements AutoCloseable {
     return Path.of(Objects.requireNonNull(jar, "Run this test with mvn verify.")).normalize();
   }
 
-  Submission with(String key, String value) {
+  public Submission with(String key, String value) {
     conf.put(key, value);
     return this;
   }
 
   Submission withJvmOptions(String... options) {
     jvmOptions.addAll(List.of(options));
+    return this;
+  }
+
+  /** Adds the jars of the tests' class path whose names start with one of these. */
+  public Submission withLibraries(String... prefixes) {
+    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator)) {
+      if (Stream.of(prefixes).anyMatch(new File(entry).getName()::startsWith)) {
+        classPath.add(entry);
+      }
+    }
     return this;
   }
 
@@ -89,7 +100,7 @@ public final class Submission implements AutoCloseable {
     return directory.resolve("local");
   }
 
-  Submission start(Class<?> job, Object... arguments) throws IOException {
+  public Submission start(Class<?> job, Object... arguments) throws IOException {
     Path home = sparkHome();
     List<String> command = new ArrayList<>(prefix);
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
@@ -129,13 +140,13 @@ public final class Submission implements AutoCloseable {
     return process.exitValue();
   }
 
-  void awaitSuccess(int minutes) throws InterruptedException {
+  public void awaitSuccess(int minutes) throws InterruptedException {
     if (await(minutes) != 0) {
       throw failure("ended with status " + process.exitValue());
     }
   }
 
-  void requireRunning() {
+  public void requireRunning() {
     if (!process.isAlive()) {
       throw failure("ended early, with status " + process.exitValue());
     }

@@ -18,15 +18,15 @@ import org.apache.spark.sql.streaming.Trigger;
  *
  * @param checkpoints a directory, on any file system that Spark can reach
  */
-record BothHalves(SparkSession spark, String checkpoints) {
-  void check() throws Exception {
+public record BothHalves(SparkSession spark, String checkpoints) {
+  public void check() throws Exception {
     spark.conf().set("spark.spillway.write.strict", true);
     checkSpillingInsert();
     checkChanges();
   }
 
   /** A stream into a path, whose sink keeps its own records beside Spark's checkpoint. */
-  void checkSink() throws Exception {
+  public void checkSink() throws Exception {
     spark.sql("CREATE TABLE log (kind STRING, k BIGINT, v STRING) USING paimon");
     spark
         .readStream()
@@ -100,7 +100,7 @@ record BothHalves(SparkSession spark, String checkpoints) {
         .allMatch(file -> TableFiles.isSpillways(table, file));
   }
 
-  FileStoreTable table(String name) throws Exception {
+  public FileStoreTable table(String name) throws Exception {
     var catalogs = spark.sessionState().catalogManager();
     var table =
         ((TableCatalog) catalogs.currentCatalog())
