@@ -71,7 +71,7 @@ public class LookupBenchmark {
     commit(paimon, new SplittableRandom(1).longs(0, keys).distinct().limit(UPDATES), 1);
     table = SourceTable.open(paimon, Map.of());
     split =
-        new BatchRange(table, new Bound.Version(2), new Bound.Latest())
+        BatchRange.of(table, new Bound.Version(2), new Bound.Latest(), false)
             .plan(SplitFilter.ALL)
             .get(0);
   }

@@ -1,16 +1,17 @@
 package dev.spillway.tests.neighbours;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.spillway.tests.TestSpark;
-import dev.spillway.tests.write.TableFiles;
 import dev.spillway.tests.cluster.Submission;
 import dev.spillway.tests.cluster.jobs.ConnectJob;
+import dev.spillway.tests.write.TableFiles;
 import java.nio.file.Path;
 import java.util.List;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.apache.spark.sql.SparkSession;
-import org.apache.paimon.table.FileStoreTable;
 
 /** Needs {@code -Dspillway.sparkHome}: the server comes with a Spark distribution. */
 class ConnectIT {
@@ -19,14 +20,23 @@ class ConnectIT {
   @Test
   void aWriteABatchFeedAndAStream() throws Exception {
     int port = Servers.freePort();
-    try (Submission driver = new Submission(directory).with("spark.plugins", "org.apache.spark.sql.connect.SparkConnectPlugin").with("spark.connect.grpc.binding.address", Servers.HOST).with("spark.connect.grpc.binding.port", String.valueOf(port))) {
+    try (Submission driver =
+        new Submission(directory)
+            .with("spark.plugins", "org.apache.spark.sql.connect.SparkConnectPlugin")
+            .with("spark.connect.grpc.binding.address", Servers.HOST)
+            .with("spark.connect.grpc.binding.port", String.valueOf(port))) {
       driver.start(ConnectJob.class, port, directory.resolve("checkpoint")).awaitSuccess(5);
     }
 
     SparkSession stock = TestSpark.stock();
-    assertThat(stock.table("connect_replica").collectAsList()).hasSize(95).containsExactlyInAnyOrderElementsOf(stock.table("connect_source").collectAsList());
-    for (FileStoreTable table : List.of(TestSpark.table("connect_source"), TestSpark.table("connect_replica"))) {
-      assertThat(TableFiles.writtenAfter(table, 0)).isNotEmpty().allMatch(file -> TableFiles.isSpillways(table, file));
+    assertThat(stock.table("connect_replica").collectAsList())
+        .hasSize(95)
+        .containsExactlyInAnyOrderElementsOf(stock.table("connect_source").collectAsList());
+    for (FileStoreTable table :
+        List.of(TestSpark.table("connect_source"), TestSpark.table("connect_replica"))) {
+      assertThat(TableFiles.writtenAfter(table, 0))
+          .isNotEmpty()
+          .allMatch(file -> TableFiles.isSpillways(table, file));
     }
   }
 }

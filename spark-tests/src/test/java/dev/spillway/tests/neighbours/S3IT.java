@@ -119,7 +119,6 @@ class S3IT {
   void aStreamMakesNoMoreRequestsThanStocks() throws Exception {
     StreamCost ours = costOfAStream(spark, "on-read");
     StreamCost stocks = costOfAStream(stock, "lookup");
-    System.out.println("REQ " + ours + " " + stocks);
     assertThat(ours.warmBatch()).isPositive().isLessThanOrEqualTo(stocks.warmBatch());
     assertThat(ours.idleTrigger()).isLessThanOrEqualTo(stocks.idleTrigger());
   }
@@ -130,7 +129,6 @@ class S3IT {
     upsert(session, table, 1);
     long before = s3.requests();
     upsert(session, table, 2);
-    System.out.println("REQ " + table + " " + (s3.requests() - before));
     return s3.requests() - before;
   }
 
