@@ -1,10 +1,13 @@
 package dev.spillway.changelog;
 
 import java.io.Serializable;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.paimon.CoreOptions;
+import org.apache.paimon.FileStore;
 import org.apache.paimon.KeyValueFileStore;
+import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.FileStoreTable;
 
@@ -26,8 +29,23 @@ public record SourceTable(FileStoreTable paimon, ChangeOptions options, String n
     return new SourceTable(current, options, name);
   }
 
-  public KeyValueFileStore store() {
-    return (KeyValueFileStore) paimon.store();
+  public FileStore<?> store() {
+    return paimon.store();
+  }
+
+  /** Whether the table has a primary key. */
+  public boolean keyed() {
+    return !schema().primaryKeys().isEmpty();
+  }
+
+  /** Whether the primary key omits a partition column, so that an upsert can move a key. */
+  public boolean crossPartition() {
+    return schema().crossPartitionUpdate();
+  }
+
+  /** The order of the keys in a data file. An append table has none. */
+  public Comparator<InternalRow> keyOrder() {
+    return ((KeyValueFileStore) store()).newKeyComparator();
   }
 
   public TableSchema schema() {

@@ -31,13 +31,6 @@ public final class SupportedTables {
   private SupportedTables(List<String> primaryKeys, ChangeOptions options) {
     this.keyed = !primaryKeys.isEmpty();
     this.options = options;
-    whenTrue(
-        "deletion-vectors.enabled", "hides rows outside the data files", storedChanges("lookup"));
-    if (!keyed
-        || options.word("merge-engine", "").equals("first-row")
-        || options.word("bucket", "").equals("-2")) {
-      add("primary-key", "is missing, or the table is 'first-row' or has 'bucket'='-2'", REMOVE);
-    }
     whenTrue("pk-clustering-override", "stores rows out of key order", storedChanges("input"));
     whenTrue("data-evolution.enabled", "spreads a row over several files", plainStream());
     whenTrue(
@@ -60,9 +53,6 @@ public final class SupportedTables {
   /** Every reason why this table has no change feed. Empty if it has one. */
   public static List<Refusal> refusals(TableSchema schema) {
     var checks = new SupportedTables(schema.primaryKeys(), new ChangeOptions(schema.options()));
-    if (!schema.primaryKeys().containsAll(schema.partitionKeys())) {
-      checks.add("primary-key", "omits a partition column", REMOVE);
-    }
     for (DataField field : schema.fields()) {
       if (holdsBlobOrVector(field.type())) {
         String detail = "column '" + field.name() + "' has the type " + field.type();
@@ -75,17 +65,6 @@ public final class SupportedTables {
   /** Fails unless the table has a change feed. */
   public static void check(String table, TableSchema schema) {
     failOnFirst(table, refusals(schema));
-  }
-
-  /** Kept until its callers have moved. */
-  public static void check(
-      String table, List<String> keys, List<String> partitionKeys, ChangeOptions options) {
-    checkAsProducer(table, keys, options);
-  }
-
-  /** Kept until its callers have moved. */
-  public static void checkAsProducer(String table, ChangeOptions options) {
-    checkAsProducer(table, List.of("key"), options);
   }
 
   /** Fails unless on-read can stand in for the changelog producer of a table with these options. */

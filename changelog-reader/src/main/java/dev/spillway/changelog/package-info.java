@@ -1,5 +1,5 @@
 /**
- * Rebuilds a primary-key table's changes from its data files, without an engine. This package holds
- * what every stage shares: the table, its options and the errors.
+ * Rebuilds a table's changes from its data files, without an engine. This package holds what every
+ * stage shares: the table, its options and the errors.
  */
 package dev.spillway.changelog;

@@ -9,14 +9,13 @@ import dev.spillway.changelog.cache.TaskScope;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.UUID;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.apache.paimon.catalog.Catalog;
 import org.apache.paimon.catalog.CatalogContext;
 import org.apache.paimon.catalog.CatalogFactory;
@@ -24,6 +23,7 @@ import org.apache.paimon.catalog.Identifier;
 import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.data.serializer.InternalRowSerializer;
 import org.apache.paimon.disk.IOManager;
 import org.apache.paimon.fs.local.LocalFileIO;
 import org.apache.paimon.manifest.BucketEntry;
@@ -41,9 +41,12 @@ import org.apache.paimon.table.source.ReadBuilder;
 import org.apache.paimon.types.DataTypes;
 import org.apache.paimon.types.RowKind;
 import org.apache.paimon.types.RowType;
+import org.apache.paimon.utils.InternalRowUtils;
 
 /** A real table, written and time-travelled by stock Paimon. Rows are compared as text. */
 public final class TestTable {
+  private static final Identifier NAME = Identifier.create("db", "t");
+
   public static Schema.Builder columns() {
     return Schema.newBuilder()
         .column("p", DataTypes.INT())
@@ -59,6 +62,8 @@ public final class TestTable {
   public final Pool memory = new Pool();
   public boolean encrypted;
   private final org.apache.paimon.fs.Path location;
+  private final CatalogContext warehouse;
+  private String branch = "";
 
   /** The standard columns. Options are {@code key=value}, separated by spaces. */
   public TestTable(Path directory, String options) throws Exception {
@@ -68,12 +73,11 @@ public final class TestTable {
   public TestTable(Path directory, Schema.Builder schema, String options) throws Exception {
     Path root = Files.createTempDirectory(directory, "table");
     local = Files.createDirectory(root.resolve("local"));
-    Identifier name = Identifier.create("db", "t");
-    var warehouse = new org.apache.paimon.fs.Path(root.toUri());
-    try (Catalog catalog = CatalogFactory.createCatalog(CatalogContext.create(warehouse))) {
+    warehouse = CatalogContext.create(new org.apache.paimon.fs.Path(root.toUri()));
+    try (Catalog catalog = CatalogFactory.createCatalog(warehouse)) {
       catalog.createDatabase("db", false);
-      catalog.createTable(name, schema.options(parse("bucket=1 " + options)).build(), false);
-      location = ((FileStoreTable) catalog.getTable(name)).location();
+      catalog.createTable(NAME, schema.options(parse("bucket=1 " + options)).build(), false);
+      location = ((FileStoreTable) catalog.getTable(NAME)).location();
     }
   }
 
@@ -100,7 +104,19 @@ public final class TestTable {
   }
 
   public FileStoreTable paimon() {
-    return FileStoreTableFactory.create(LocalFileIO.create(), location);
+    FileStoreTable main = FileStoreTableFactory.create(LocalFileIO.create(), location);
+    return branch.isEmpty() ? main : main.switchToBranch(branch);
+  }
+
+  /** From now on, everything is done on this branch. */
+  public void switchToBranch(String name) {
+    branch = name;
+  }
+
+  public void replace(Schema schema) throws Exception {
+    try (Catalog catalog = CatalogFactory.createCatalog(warehouse)) {
+      catalog.replaceTable(NAME, schema, false);
+    }
   }
 
   public SourceTable open(String readOptions) {
@@ -124,12 +140,13 @@ public final class TestTable {
    * Writes files without committing them, as a writer does that others may overtake. The shift
    * decides which dynamic bucket a key goes to.
    */
-  public List<CommitMessage> prepare(FileStoreTable table, List<GenericRow> rows, int bucketShift)
-      throws Exception {
+  public List<CommitMessage> prepare(
+      FileStoreTable table, List<? extends InternalRow> rows, int bucketShift) throws Exception {
     return prepare(table.newBatchWriteBuilder(), table, rows, bucketShift);
   }
 
-  public void overwrite(Map<String, String> partition, List<GenericRow> rows, int bucketShift)
+  public void overwrite(
+      Map<String, String> partition, List<? extends InternalRow> rows, int bucketShift)
       throws Exception {
     FileStoreTable table = paimon().copy(Map.of("dynamic-partition-overwrite", "false"));
     BatchWriteBuilder builder = table.newBatchWriteBuilder().withOverwrite(partition);
@@ -178,17 +195,28 @@ public final class TestTable {
 
   /** The oracle: a stock batch read at this snapshot, by key. */
   public Map<String, String> rowsAt(long snapshot) throws IOException {
+    RowType type = paimon().rowType();
     Map<String, String> rows = new TreeMap<>();
+    for (InternalRow row : read(snapshot, type)) {
+      String text = text(row, type);
+      assertThat(rows.put(keyOf(text), text)).isNull();
+    }
+    return rows;
+  }
+
+  /** A stock batch read at this snapshot, under the latest schema. */
+  public List<InternalRow> read(long snapshot, RowType type) throws IOException {
+    List<InternalRow> rows = new ArrayList<>();
     if (snapshot > 0) {
-      FileStoreTable table = paimon().copy(Map.of("scan.snapshot-id", Long.toString(snapshot)));
-      ReadBuilder read = table.newReadBuilder();
+      ReadBuilder read =
+          paimon()
+              .copyWithoutTimeTravel(Map.of("scan.snapshot-id", Long.toString(snapshot)))
+              .newReadBuilder()
+              .withReadType(type);
+      InternalRowSerializer copier = new InternalRowSerializer(type);
       read.newRead()
           .createReader(read.newScan().plan())
-          .forEachRemaining(
-              row -> {
-                String text = text(row, table.rowType());
-                assertThat(rows.put(keyOf(text), text)).isNull();
-              });
+          .forEachRemaining(row -> rows.add(copier.toBinaryRow(row).copy()));
     }
     return rows;
   }
@@ -199,21 +227,27 @@ public final class TestTable {
   }
 
   public static String text(InternalRow row, RowType type) {
-    return IntStream.range(0, type.getFieldCount())
-        .mapToObj(i -> InternalRow.createFieldGetter(type.getTypeAt(i), i).getFieldOrNull(row))
-        .map(String::valueOf)
-        .collect(Collectors.joining(","));
+    return RowText.of(row, type);
   }
 
   private List<CommitMessage> prepare(
-      BatchWriteBuilder builder, FileStoreTable table, List<GenericRow> rows, int bucketShift)
+      BatchWriteBuilder builder,
+      FileStoreTable table,
+      List<? extends InternalRow> rows,
+      int bucketShift)
       throws Exception {
     try (IOManager io = IOManager.create(local.toString());
         BatchTableWrite write = builder.newWrite()) {
       write.withIOManager(io);
-      for (GenericRow row : rows) {
-        if (table.bucketMode() == BucketMode.HASH_DYNAMIC) {
-          write.write(row, (row.getInt(1) + bucketShift) % 3);
+      for (InternalRow row : rows) {
+        if (table.bucketMode() == BucketMode.HASH_DYNAMIC
+            || table.bucketMode() == BucketMode.KEY_DYNAMIC) {
+          write.write(
+              row,
+              Math.floorMod(
+                  InternalRowUtils.get(row, 1, table.rowType().getTypeAt(1)).hashCode()
+                      + bucketShift,
+                  3));
         } else {
           write.write(row);
         }

@@ -33,11 +33,7 @@ record CopyBuilder(TaskScope scope, Lease lease, RowLayout layout) {
         index = copy(new BlockStore.InMemory(), entry, records);
       }
       if (index == null && storedBytes <= lease.limits.diskBytes()) {
-        index =
-            copy(
-                new BlockStore.OnDisk(scope.disk().newFile().toPath(), scope.encrypted()),
-                entry,
-                records);
+        index = copy(scope.newFile(), entry, records);
       }
     } catch (IOException e) {
       // If the table's file is at fault rather than the local disk, the scan will say so.

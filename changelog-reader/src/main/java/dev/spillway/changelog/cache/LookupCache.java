@@ -13,6 +13,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import org.apache.paimon.io.DataFileMeta;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * retry or task placement can make it stale. Each task applies its own limits to the whole cache.
  */
 public final class LookupCache {
+  private static final long SMALL_FILE_ROWS = 64 << 10;
+  private static final long SMALL_FILE_BYTES = 4 << 20;
   private static final LookupCache SHARED = new LookupCache();
   private static final Duration LONGEST_IDLE = Duration.ofDays(365);
 
@@ -37,6 +40,17 @@ public final class LookupCache {
   private long diskBytes;
   private OptionalLong nextSweep = OptionalLong.empty();
 
+  private final long smallFileRows;
+
+  public LookupCache() {
+    this(SMALL_FILE_ROWS);
+  }
+
+  /** A file of at most {@code smallFileRows} is copied as soon as it may be needed again. */
+  public LookupCache(long smallFileRows) {
+    this.smallFileRows = smallFileRows;
+  }
+
   /** The cache that all tasks of this JVM share. */
   public static LookupCache shared() {
     return SHARED;
@@ -52,6 +66,10 @@ public final class LookupCache {
       state.leases.forEach(lease -> lease.ownerEnded |= lease.owner.equals(owner));
       disown(state, owner, fileName -> false);
     }
+  }
+
+  boolean isSmall(DataFileMeta file) {
+    return file.rowCount() <= smallFileRows && file.fileSize() <= SMALL_FILE_BYTES;
   }
 
   synchronized Lease lease(

@@ -1,21 +1,29 @@
 package dev.spillway.changelog.cache;
 
+import dev.spillway.changelog.CacheLimits;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.index.IndexedCursor;
 import dev.spillway.changelog.index.IndexedFile;
 import dev.spillway.changelog.records.Excerpt;
+import dev.spillway.changelog.records.FilePart;
 import dev.spillway.changelog.records.FileScans;
+import dev.spillway.changelog.records.KeyMerge;
 import dev.spillway.changelog.records.KeySpan;
+import dev.spillway.changelog.records.ReadMemory;
 import dev.spillway.changelog.records.ReadMetrics;
 import dev.spillway.changelog.records.RecordCursor;
 import dev.spillway.changelog.records.RowLayout;
+import dev.spillway.changelog.records.SortedRun;
 import dev.spillway.changelog.split.BucketFile;
+import dev.spillway.changelog.split.BucketId;
 import dev.spillway.changelog.split.ChangeSplit;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
-import org.apache.paimon.utils.IOUtils;
+import org.apache.paimon.utils.RoaringBitmap32;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,88 +31,108 @@ import org.slf4j.LoggerFactory;
 /**
  * Opens the files of one split, and decides for each between a scan and an indexed copy. Indexing
  * costs about one scan of the file, so it is done where the file is likely to be needed again. Of a
- * file that no later split will read, only the rows that this one asks for are copied.
+ * file that no later split will read, only the rows that this one asks for are copied. A copy has
+ * no deletion vector applied, and so serves every commit.
  */
 public final class SplitFiles implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(SplitFiles.class);
-  private static final long SMALL_FILE_ROWS = 64 << 10;
-  private static final long SMALL_FILE_BYTES = 4 << 20;
+  private static final int PAGE_ROWS = 20_000;
 
   private final ChangeSplit split;
   private final TaskScope scope;
   private final LookupCache cache;
   private final RowLayout layout;
-  private final ReadMetrics metrics = new ReadMetrics();
+  private final ReadMetrics metrics;
   private final FileScans scans;
-  private final Lease lease;
-  private final CopyBuilder copies;
+  private final OpenScans openScans;
   private final WantedKeys wantedKeys;
+  private final String location;
+  private final boolean snapshotOrdering;
+  private final String owner;
+  private final CacheLimits limits;
+  private final Map<BucketId, Lease> leases = new HashMap<>();
 
-  public SplitFiles(SourceTable table, ChangeSplit split, TaskScope scope) {
+  public SplitFiles(
+      SourceTable table,
+      ChangeSplit split,
+      TaskScope scope,
+      ReadMemory memory,
+      ReadMetrics metrics) {
     this.split = split;
     this.scope = scope;
     this.cache = scope.cache();
     this.layout = RowLayout.of(table);
+    this.metrics = metrics;
     this.scans = new FileScans(table, layout, metrics);
+    this.openScans = new OpenScans(scope, memory, layout);
     this.wantedKeys = new WantedKeys(split);
-    BucketState.Id id =
-        new BucketState.Id(
-            table.paimon().location().toString(),
-            layout.rowType(),
-            table.store().options().snapshotSequenceOrdering(),
-            split.bucket());
-    String owner = scope.stream() != null ? scope.stream() : UUID.randomUUID().toString();
-    this.lease = cache.lease(id, owner, table.options().cacheLimits(), metrics);
-    this.copies = new CopyBuilder(scope, lease, layout);
+    this.location = table.paimon().location().toString();
+    this.snapshotOrdering = table.store().options().snapshotSequenceOrdering();
+    this.owner = scope.stream() != null ? scope.stream() : UUID.randomUUID().toString();
+    this.limits = table.options().cacheLimits();
   }
 
-  public ReadMetrics metrics() {
-    return metrics;
+  public RowLayout layout() {
+    return layout;
   }
 
   /**
-   * Opens a file whose every key is a candidate.
+   * Opens records whose every key is a candidate.
    *
-   * @param historical whether an earlier commit wrote it
-   * @param keep whether a cached copy would be of use
+   * @param historical whether an earlier commit wrote them
+   * @param keep whether a cached copy of their file would be of use
    */
-  public RecordCursor openChanged(BucketFile file, boolean historical, boolean keep)
+  public RecordCursor openChanged(FilePart part, boolean historical, boolean keep)
       throws IOException {
+    BucketFile file = part.file();
     RecordCursor cached =
         openCached(
             CacheEntry.Key.whole(file.meta()),
-            file,
+            part,
             historical,
-            entry -> keep && isSmall(file) ? copyWhole(entry, file, historical) : null);
-    return cached != null ? cached : scans.whole(file, historical);
+            entry ->
+                keep && worthIndexing(entry, part) ? copyWhole(entry, file, historical) : null);
+    return cached != null ? cached : openScans.open(file, () -> scans.scan(part, historical));
   }
 
-  /** Opens a historical file to find the keys of {@code span} in it. */
-  public RecordCursor openShared(BucketFile file, KeySpan span, boolean keep) throws IOException {
+  /** Opens historical records to find the keys of {@code span} among them. */
+  public RecordCursor openShared(FilePart part, KeySpan span, boolean keep) throws IOException {
+    BucketFile file = part.file();
     CacheEntry.Key whole = CacheEntry.Key.whole(file.meta());
-    List<BucketFile> wanted =
-        outlivesSplit(file.name()) || cache.holds(lease, whole)
+    List<FilePart> wanted =
+        outlivesSplit(file.name()) || cache.holds(leaseOf(file), whole)
             ? List.of()
             : wantedKeys.ifFew(file);
     RecordCursor cached =
         wanted.isEmpty()
             ? openCached(
                 whole,
-                file,
+                part,
                 true,
                 entry ->
                     keep && worthIndexing(entry, file, span) ? copyWhole(entry, file, true) : null)
             : openCached(
-                whole.excerptFor(lease),
-                file,
+                whole.excerptFor(leaseOf(file)),
+                part,
                 true,
                 entry -> keep ? copyExcerpt(entry, file, wanted) : null);
-    return cached != null ? cached : scans.within(file, span);
+    return cached != null ? cached : openScans.open(file, () -> scans.within(part, span));
   }
 
   @Override
   public void close() {
-    cache.close(lease, this::outlivesSplit);
+    leases.values().forEach(lease -> cache.close(lease, this::outlivesSplit));
+  }
+
+  private Lease leaseOf(BucketFile file) {
+    return leases.computeIfAbsent(
+        file.bucket(),
+        bucket ->
+            cache.lease(
+                new BucketState.Id(location, layout.rowType(), snapshotOrdering, bucket),
+                owner,
+                limits,
+                metrics));
   }
 
   private boolean outlivesSplit(String fileName) {
@@ -117,8 +145,8 @@ public final class SplitFiles implements Closeable {
   }
 
   private @Nullable RecordCursor openCached(
-      CacheEntry.Key key, BucketFile file, boolean historical, OnMiss onMiss) throws IOException {
-    CacheEntry entry = cache.pin(lease, key);
+      CacheEntry.Key key, FilePart part, boolean historical, OnMiss onMiss) throws IOException {
+    CacheEntry entry = cache.pin(leaseOf(part.file()), key);
     RecordCursor cursor = null;
     try {
       IndexedFile index = cache.indexOf(entry);
@@ -126,7 +154,7 @@ public final class SplitFiles implements Closeable {
       if (!hit) {
         index = onMiss.copy(entry);
       }
-      cursor = index == null ? null : open(entry, index, file.meta().level());
+      cursor = index == null ? null : open(entry, index, part);
       if (historical && hit && cursor != null) {
         metrics.hits++;
       } else if (historical) {
@@ -140,15 +168,31 @@ public final class SplitFiles implements Closeable {
     }
   }
 
-  private @Nullable RecordCursor open(CacheEntry entry, IndexedFile index, int level) {
+  private @Nullable RecordCursor open(CacheEntry entry, IndexedFile index, FilePart part) {
     try {
-      return new PinnedCursor(
-          new IndexedCursor(index, index.blocks().open(), layout, level), cache, entry);
+      // Dropping a damaged copy keeps a retry of the task from meeting it again.
+      return new OwnedCursor(
+          new IndexedCursor(index, layout, part.meta().level(), part.positions()),
+          () -> cache.unpin(entry),
+          () -> cache.drop(entry));
     } catch (IOException e) {
       LOG.warn("Cannot open the cached copy of {}; reading the table", entry.key.fileName(), e);
       cache.drop(entry);
       return null;
     }
+  }
+
+  /** Records that a vector picks are read from their pages, until that has cost two whole scans. */
+  private boolean worthIndexing(CacheEntry entry, FilePart part) {
+    RoaringBitmap32 positions = part.positions();
+    if (cache.isSmall(part.meta()) || positions == null) {
+      return cache.isSmall(part.meta());
+    }
+    long rows = 0;
+    for (long next = positions.first(); next >= 0; rows += PAGE_ROWS) {
+      next = positions.nextValue((int) (next / PAGE_ROWS + 1) * PAGE_ROWS);
+    }
+    return cache.chargeScan(entry, rows) >= 2 * part.meta().rowCount();
   }
 
   /**
@@ -157,7 +201,7 @@ public final class SplitFiles implements Closeable {
    */
   private boolean worthIndexing(CacheEntry entry, BucketFile file, KeySpan span)
       throws IOException {
-    if (isSmall(file)) {
+    if (cache.isSmall(file.meta())) {
       return true;
     }
     long budget = file.meta().rowCount() / 4;
@@ -168,32 +212,29 @@ public final class SplitFiles implements Closeable {
     return spent >= budget || scans.decodesMoreThan(budget / 2, file, span);
   }
 
-  private static boolean isSmall(BucketFile file) {
-    return file.meta().rowCount() <= SMALL_FILE_ROWS && file.meta().fileSize() <= SMALL_FILE_BYTES;
-  }
-
   private @Nullable IndexedFile copyWhole(CacheEntry entry, BucketFile file, boolean historical) {
-    return copies.build(
-        entry, file.meta(), file.meta().rowCount(), () -> scans.whole(file, historical));
+    return new CopyBuilder(scope, leaseOf(file), layout)
+        .build(
+            entry,
+            file.meta(),
+            file.meta().rowCount(),
+            () -> scans.scan(FilePart.whole(file), historical));
   }
 
   private @Nullable IndexedFile copyExcerpt(
-      CacheEntry entry, BucketFile file, List<BucketFile> wanted) {
+      CacheEntry entry, BucketFile file, List<FilePart> wanted) {
     KeySpan span = KeySpan.of(wanted, layout.keyOrder());
-    return copies.build(entry, file.meta(), span.rows(), () -> openExcerpt(file, span, wanted));
+    return new CopyBuilder(scope, leaseOf(file), layout)
+        .build(
+            entry,
+            file.meta(),
+            span.rows(),
+            () -> new Excerpt(scans.within(FilePart.whole(file), span), keysOf(wanted)));
   }
 
-  private Excerpt openExcerpt(BucketFile file, KeySpan span, List<BucketFile> wanted)
-      throws IOException {
-    Excerpt excerpt = new Excerpt(scans.within(file, span), layout.keyOrder());
-    try {
-      for (BucketFile keys : wanted) {
-        excerpt.include(openChanged(keys, false, true));
-      }
-      return excerpt;
-    } catch (IOException | RuntimeException e) {
-      IOUtils.closeQuietly(excerpt);
-      throw e;
-    }
+  private KeyMerge keysOf(List<FilePart> parts) {
+    SortedRun.Opener opener = part -> openChanged(part, false, true);
+    return new KeyMerge(
+        SortedRun.of(parts, SortedRun.Side.BOTH, opener, layout.keyOrder()), layout.keyOrder());
   }
 }

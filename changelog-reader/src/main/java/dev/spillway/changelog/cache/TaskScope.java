@@ -2,6 +2,8 @@ package dev.spillway.changelog.cache;
 
 import dev.spillway.arrow.task.MemoryPool;
 import dev.spillway.arrow.task.SpillDisk;
+import dev.spillway.changelog.index.BlockStore;
+import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +20,10 @@ public record TaskScope(
     boolean encrypted,
     MemoryPool memory,
     @Nullable String stream) {
+
+  BlockStore newFile() throws IOException {
+    return new BlockStore.OnDisk(disk.newFile().toPath(), encrypted);
+  }
 
   /** Kept until its callers have moved. */
   public TaskScope(LookupCache cache, java.nio.file.Path directory, @Nullable String stream) {

@@ -1,12 +1,14 @@
 package dev.spillway.changelog.diff;
 
 import dev.spillway.changelog.SourceTable;
+import dev.spillway.changelog.TableErrors;
 import dev.spillway.changelog.records.SortedRun;
 import dev.spillway.changelog.records.SortedRun.Side;
+import dev.spillway.changelog.split.CommitFiles;
+import dev.spillway.changelog.split.Visibility;
 import java.util.Comparator;
 import java.util.List;
 import org.apache.paimon.CoreOptions;
-import org.apache.paimon.CoreOptions.MergeEngine;
 import org.apache.paimon.KeyValue;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.io.DataFileMeta;
@@ -45,7 +47,7 @@ final class BeforeAfterMerger {
     this.afterFunction = functions.create();
     this.sequenceFields = UserDefinedSeqComparator.create(rowType, options);
     this.equality = new RowEquality(rowType);
-    this.newestWins = options.mergeEngine() == MergeEngine.DEDUPLICATE && sequenceFields == null;
+    this.newestWins = Visibility.newestRecordWins(options);
   }
 
   /** Whether records with a lower sequence number than this one can be left out of the merge. */
@@ -62,7 +64,7 @@ final class BeforeAfterMerger {
   }
 
   /** The visible row on one side, or null. It is valid until the next merge of that side. */
-  @Nullable InternalRow merge(List<SortedRun> sorted, Side side, boolean levelsHoldTotals) {
+  @Nullable InternalRow merge(List<SortedRun> sorted, Side side, CommitFiles step) {
     int count = 0;
     int topLevel = Integer.MAX_VALUE;
     KeyValue result = null;
@@ -76,7 +78,13 @@ final class BeforeAfterMerger {
     }
     // Paimon shows a key's only record as it is, which is not always what the function would give.
     if (count > 1) {
-      result = fold(sorted, side, levelsHoldTotals ? topLevel : Integer.MAX_VALUE);
+      result =
+          switch (step.visibility()) {
+            case MERGED -> fold(sorted, side, Integer.MAX_VALUE);
+            case MERGED_TOTALS -> fold(sorted, side, topLevel);
+            case COMPACTED, ROWS, TRACKED_ROWS ->
+                throw TableErrors.keyShownTwice(tableName, step.snapshot());
+          };
     }
     return result != null && result.isAdd() ? result.value() : null;
   }

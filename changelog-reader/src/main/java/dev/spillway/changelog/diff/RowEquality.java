@@ -1,6 +1,10 @@
 package dev.spillway.changelog.diff;
 
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import org.apache.paimon.data.DataGetters;
 import org.apache.paimon.data.InternalArray;
 import org.apache.paimon.data.InternalMap;
@@ -108,36 +112,62 @@ final class RowEquality {
   }
 
   private static Same maps(DataType keyType, DataType valueType) {
-    Same keys = nullable(keyType);
-    Same values = nullable(valueType);
-    return (a, i, b, j) -> sameMap(a.getMap(i), b.getMap(j), keys, values);
+    MapEquality maps =
+        new MapEquality(nullable(keyType), nullable(valueType), RowHash.nullable(keyType));
+    return (a, i, b, j) -> maps.same(a.getMap(i), b.getMap(j));
   }
 
-  private static boolean sameMap(InternalMap first, InternalMap second, Same keys, Same values) {
-    int size = first.size();
-    if (size != second.size()) {
-      return false;
-    }
-    InternalArray firstKeys = first.keyArray();
-    InternalArray secondKeys = second.keyArray();
-    InternalArray firstValues = first.valueArray();
-    InternalArray secondValues = second.valueArray();
-    // Each entry is matched once, because nothing stops a writer from repeating a key.
-    boolean[] matched = new boolean[size];
-    for (int entry = 0; entry < size; entry++) {
-      // The search starts at the same index, which is where an unchanged map has the entry.
-      int other = entry;
-      while (matched[other] || !keys.test(firstKeys, entry, secondKeys, other)) {
-        other = (other + 1) % size;
-        if (other == entry) {
+  private record MapEquality(Same keys, Same values, RowHash.Hash keyHash) {
+    boolean same(InternalMap first, InternalMap second) {
+      int size = first.size();
+      if (size != second.size()) {
+        return false;
+      }
+      InternalArray firstKeys = first.keyArray();
+      InternalArray secondKeys = second.keyArray();
+      InternalArray firstValues = first.valueArray();
+      InternalArray secondValues = second.valueArray();
+      // An unchanged map nearly always has its entries in the same order.
+      int start = 0;
+      for (; start < size && keys.test(firstKeys, start, secondKeys, start); start++) {
+        if (!values.test(firstValues, start, secondValues, start)) {
           return false;
         }
       }
-      if (!values.test(firstValues, entry, secondValues, other)) {
-        return false;
+      if (start == size) {
+        return true;
       }
-      matched[other] = true;
+      // Each entry is matched once and in order, because nothing stops a writer from repeating a
+      // key.
+      Map<Integer, List<Integer>> unmatched = new HashMap<>();
+      for (int entry = start; entry < size; entry++) {
+        unmatched
+            .computeIfAbsent(keyHash.of(secondKeys, entry), hash -> new ArrayList<>(1))
+            .add(entry);
+      }
+      for (int entry = start; entry < size; entry++) {
+        int other =
+            take(
+                unmatched.getOrDefault(keyHash.of(firstKeys, entry), List.of()),
+                firstKeys,
+                entry,
+                secondKeys);
+        if (other < 0 || !values.test(firstValues, entry, secondValues, other)) {
+          return false;
+        }
+      }
+      return true;
     }
-    return true;
+
+    /** Removes the first of the candidates that has the entry's key, or returns -1. */
+    private int take(
+        List<Integer> candidates, InternalArray firstKeys, int entry, InternalArray secondKeys) {
+      for (int i = 0; i < candidates.size(); i++) {
+        if (keys.test(firstKeys, entry, secondKeys, candidates.get(i))) {
+          return candidates.remove(i);
+        }
+      }
+      return -1;
+    }
   }
 }

@@ -5,6 +5,7 @@ import dev.spillway.changelog.records.RowLayout;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Comparator;
+import java.util.function.Predicate;
 import net.jpountz.lz4.LZ4Factory;
 import net.jpountz.lz4.LZ4SafeDecompressor;
 import org.apache.paimon.KeyValue;
@@ -12,6 +13,7 @@ import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.memory.MemorySegment;
 import org.apache.paimon.utils.ProjectedRow;
+import org.apache.paimon.utils.RoaringBitmap32;
 import org.jspecify.annotations.Nullable;
 
 /** Reads an {@link IndexedFile}. Finding a key is a binary search over blocks, then within one. */
@@ -23,6 +25,7 @@ public final class IndexedCursor implements RecordCursor {
   private final Comparator<InternalRow> keyOrder;
   private final int sequenceColumn;
   private final int level;
+  private final @Nullable RoaringBitmap32 positions;
   private final BinaryRow row;
   private final ProjectedRow rowKey;
   private final BinaryRow blockKey;
@@ -33,19 +36,27 @@ public final class IndexedCursor implements RecordCursor {
   private int rowCount;
   private int nextRow;
 
-  public IndexedCursor(IndexedFile file, BlockStore.Reader blocks, RowLayout layout, int level) {
+  /** {@code positions} are the records to show, all of which the copy has, or null for all. */
+  public IndexedCursor(
+      IndexedFile file, RowLayout layout, int level, @Nullable RoaringBitmap32 positions)
+      throws IOException {
     this.file = file;
-    this.blocks = blocks;
+    this.blocks = file.blocks().open();
+    this.positions = positions;
     this.keyOrder = layout.keyOrder();
     this.sequenceColumn = layout.rowType().getFieldCount();
     this.level = level;
-    this.row = new BinaryRow(sequenceColumn + 1);
+    this.row = new BinaryRow(sequenceColumn + 2);
     this.rowKey = ProjectedRow.from(layout.keyProjection()).replaceRow(row);
     this.blockKey = new BinaryRow(layout.keyColumns().size() + 1);
   }
 
   @Override
   public @Nullable KeyValue next() throws IOException {
+    if (positions != null) {
+      long wanted = positions.nextValue(block < 0 ? 0 : (int) position() + 1);
+      return wanted < 0 ? null : seek(wanted);
+    }
     if (nextRow == rowCount) {
       if (block + 1 == file.blockCount()) {
         return null;
@@ -58,10 +69,7 @@ public final class IndexedCursor implements RecordCursor {
 
   @Override
   public @Nullable KeyValue find(InternalRow key) throws IOException {
-    int target = lastBlockNotAfter(key);
-    if (target != block) {
-      load(target);
-    }
+    moveToLastBlock(first -> keyOrder.compare(first, key) <= 0);
     int high = rowCount;
     while (nextRow < high) {
       int middle = (nextRow + high) >>> 1;
@@ -72,7 +80,7 @@ public final class IndexedCursor implements RecordCursor {
       } else {
         nextRow = middle + 1;
         if (order == 0) {
-          return current();
+          return positions == null || positions.contains((int) position()) ? current() : null;
         }
       }
     }
@@ -80,22 +88,37 @@ public final class IndexedCursor implements RecordCursor {
   }
 
   @Override
+  public long position() {
+    return row.getLong(sequenceColumn + 1);
+  }
+
+  @Override
   public void close() throws IOException {
     blocks.close();
   }
 
-  private int lastBlockNotAfter(InternalRow key) {
+  private KeyValue seek(long wanted) throws IOException {
+    moveToLastBlock(first -> first.getLong(first.getFieldCount() - 1) <= wanted);
+    do {
+      pointTo(nextRow++);
+    } while (position() < wanted);
+    return current();
+  }
+
+  private void moveToLastBlock(Predicate<BinaryRow> startsEarlyEnough) throws IOException {
     int low = block;
     int high = file.blockCount();
     // Neighbouring keys usually share a block, so the next block is tried first.
     for (int probe = low + 1; low + 1 < high; probe = (low + high) >>> 1) {
-      if (keyOrder.compare(file.firstKey(probe, blockKey), key) <= 0) {
+      if (startsEarlyEnough.test(file.firstKey(probe, blockKey))) {
         low = probe;
       } else {
         high = probe;
       }
     }
-    return low;
+    if (low != block) {
+      load(low);
+    }
   }
 
   @SuppressWarnings("ByteBufferBackingArray") // A store promises an array that starts at 0.

@@ -1,6 +1,7 @@
 package dev.spillway.changelog.index;
 
 import dev.spillway.changelog.records.RecordSource;
+import dev.spillway.changelog.records.RowEncoder;
 import dev.spillway.changelog.records.RowLayout;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -11,7 +12,6 @@ import net.jpountz.lz4.LZ4Factory;
 import org.apache.paimon.KeyValue;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.memory.MemorySegment;
-import org.apache.paimon.types.RowKind;
 import org.apache.paimon.utils.IntArrayList;
 import org.jspecify.annotations.Nullable;
 
@@ -41,15 +41,15 @@ public final class IndexedFileWriter {
   public IndexedFileWriter(RowLayout layout, BlockStore store, Allowance allowance) {
     this.store = store;
     this.allowance = allowance;
-    this.rows = new RowEncoder(layout.rowType());
-    this.keys = new RowEncoder(layout.rowType().project(layout.keyProjection()));
+    this.rows = new RowEncoder(layout.rowType(), 2);
+    this.keys = new RowEncoder(layout.keyType(), 1);
     keyOffsets.add(0);
   }
 
   /** Copies every record of the source. Returns null as soon as the cache has no room for it. */
   public @Nullable IndexedFile write(RecordSource source) throws IOException {
     for (KeyValue record = source.next(); record != null; record = source.next()) {
-      add(record);
+      add(record, source.position());
       if (rawLength >= BLOCK_BYTES && !flush()) {
         return null;
       }
@@ -63,12 +63,17 @@ public final class IndexedFileWriter {
         : null;
   }
 
-  private void add(KeyValue record) {
+  private void add(KeyValue record, long position) {
     if (rawLength == 0) {
-      firstKeys.writeBytes(keys.encode(record.key(), RowKind.INSERT, 0).toBytes());
+      BinaryRow key = keys.encode(record.key());
+      key.setLong(key.getFieldCount() - 1, position);
+      firstKeys.writeBytes(key.toBytes());
       keyOffsets.add(firstKeys.size());
     }
-    BinaryRow row = rows.encode(record.value(), record.valueKind(), record.sequenceNumber());
+    BinaryRow row = rows.encode(record.value());
+    row.setRowKind(record.valueKind());
+    row.setLong(row.getFieldCount() - 2, record.sequenceNumber());
+    row.setLong(row.getFieldCount() - 1, position);
     int size = row.getSizeInBytes();
     ensureRoom(size);
     row.getSegments()[0].get(row.getOffset(), raw, rawLength, size);

@@ -4,8 +4,8 @@ import dev.spillway.changelog.ChangeErrors;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.SupportedTables;
 import dev.spillway.changelog.history.History;
+import dev.spillway.changelog.history.MetadataFiles;
 import dev.spillway.changelog.history.Position;
-import dev.spillway.changelog.schema.MergeRules;
 import dev.spillway.changelog.schema.ReusedFieldIds;
 import dev.spillway.changelog.schema.SchemaGuard;
 import dev.spillway.changelog.split.BucketFile;
@@ -13,17 +13,14 @@ import dev.spillway.changelog.split.BucketId;
 import dev.spillway.changelog.split.ChangeSplit;
 import dev.spillway.changelog.split.CommitFiles;
 import dev.spillway.changelog.split.FileDelta;
-import dev.spillway.changelog.split.KeyRanges;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.apache.paimon.CoreOptions;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.Snapshot.CommitKind;
 import org.apache.paimon.utils.FileStorePathFactory;
@@ -36,10 +33,11 @@ public final class ChangePlanner {
   private final History history;
   private final SchemaGuard schemas;
   private final Manifests manifests;
+  private final DeletionVectors vectors;
   private final LiveFiles live;
-  private final KeyRanges ranges;
   private final Compactions compactions;
   private final ReusedFieldIds fieldIds;
+  private final Steps steps;
 
   /** The position that {@link #live} describes. */
   private @Nullable Position listedAt;
@@ -53,10 +51,11 @@ public final class ChangePlanner {
     this.schemas = schemas;
     this.history = new History(table);
     this.manifests = new Manifests(table, filter);
+    this.vectors = new DeletionVectors(table, schemas, filter);
     this.live = new LiveFiles(manifests);
-    this.ranges = new KeyRanges(table.store().newKeyComparator());
-    this.compactions = new Compactions(table, schemas, ranges);
+    this.compactions = new Compactions(table, schemas);
     this.fieldIds = new ReusedFieldIds(table, schemas, history);
+    this.steps = new Steps(table, schemas, fieldIds);
   }
 
   public Commit commit(Snapshot snapshot) {
@@ -67,7 +66,7 @@ public final class ChangePlanner {
   public Map<BucketId, List<BucketFile>> initialBuckets(Position position) {
     Map<BucketId, List<BucketFile>> listing = initialListing.get(position.identity());
     if (listing == null) {
-      listing = manifests.list(history.require(position.snapshot()));
+      listing = list(history.require(position.snapshot()));
       initialListing = Map.of(position.identity(), listing);
     }
     return listing;
@@ -77,35 +76,28 @@ public final class ChangePlanner {
   public List<ChangeSplit> plan(Position from, Position to) {
     history.verify(from);
     schemas.checkMergeRules(from.schema());
-    List<Commit> commits = commitsBetween(from, to);
+    Snapshot base = history.find(from.snapshot());
+    List<Commit> commits = commitsBetween(from, base, to);
+    SplitBuilder splits = new SplitBuilder(table, schemas, filter);
     Map<BucketId, FileDelta> initial = from.loading() ? initialPart(from, to) : Map.of();
-    SplitBuilder splits = new SplitBuilder(filter);
-    splits.observe(initial, false);
-    commits.forEach(commit -> splits.observe(commit.deltas(), commit.is(CommitKind.OVERWRITE)));
+    Function<BucketId, Stream<BucketFile>> initialFiles =
+        bucket -> initial.getOrDefault(bucket, new FileDelta()).files();
     if (from.loading()) {
       Snapshot snapshot = history.require(from.snapshot());
       SupportedTables.check(table.name(), schemas.schema(snapshot.schemaId()));
-      splits.add(steps(snapshot, initial, bucket -> Stream.empty()), false);
+      splits.add(steps.of(snapshot, initial, initialFiles), false);
     }
 
     if (!from.equals(listedAt)) {
       live.clear();
     }
     listedAt = null;
-    live.load(commits);
-    for (Commit commit : commits) {
-      Map<BucketId, CommitFiles> steps = apply(commit);
-      if (commit.snapshot().id() == from.snapshot() + 1) {
-        checkRemovedFilesRemain(from, steps.values());
-      }
-      splits.add(steps, commit.is(CommitKind.OVERWRITE));
+    if (!commits.isEmpty()) {
+      addCommits(from, base, commits, splits);
     }
     List<ChangeSplit> planned =
         splits.build(
-            bucket ->
-                live.knows(bucket.partition())
-                    ? live.files(bucket)
-                    : initial.getOrDefault(bucket, new FileDelta()).files());
+            bucket -> live.knows(bucket) ? live.files(bucket) : initialFiles.apply(bucket));
     live.trim();
     // A rollback may have replaced snapshots while they were being read.
     history.verify(to);
@@ -113,10 +105,34 @@ public final class ChangePlanner {
     return planned;
   }
 
-  /** At most one change per key, which leads from one state to the other. */
+  /**
+   * At most one change per row, which leads from one state to the other.
+   *
+   * @param startTag the state at {@code from}, if a tag holds it
+   */
+  List<ChangeSplit> planNet(Position from, @Nullable Snapshot startTag, Snapshot end) {
+    if (startTag != null) {
+      return planNet(filesAt(startTag, end), end);
+    }
+    if (from.snapshot() == 0) {
+      return planNet(Map.of(), end);
+    }
+    history.verify(from);
+    Snapshot base = history.find(from.snapshot());
+    List<ChangeSplit> splits =
+        planNet(
+            base != null
+                ? filesAt(base, end)
+                : filesBefore(history.require(from.snapshot() + 1), end),
+            end);
+    checkRemovedFilesRemain(
+        from, splits.stream().flatMap(split -> split.steps().stream()).toList());
+    return splits;
+  }
+
   List<ChangeSplit> planNet(Map<BucketId, List<BucketFile>> before, Snapshot end) {
     schemas.accept(end.schemaId());
-    Map<BucketId, List<BucketFile>> after = manifests.list(end);
+    Map<BucketId, List<BucketFile>> after = list(end);
     Map<BucketId, FileDelta> deltas = new LinkedHashMap<>();
     for (BucketId bucket :
         Stream.concat(before.keySet().stream(), after.keySet().stream()).toList()) {
@@ -126,59 +142,79 @@ public final class ChangePlanner {
               FileDelta.between(
                   before.getOrDefault(id, List.of()), after.getOrDefault(id, List.of())));
     }
-    SplitBuilder splits = new SplitBuilder(filter);
-    splits.observe(deltas, deltas.values().stream().anyMatch(delta -> !delta.removed().isEmpty()));
-    splits.add(steps(end, deltas, bucket -> after.getOrDefault(bucket, List.of()).stream()), true);
+    SplitBuilder splits = new SplitBuilder(table, schemas, filter);
+    splits.add(
+        steps.of(end, deltas, bucket -> after.getOrDefault(bucket, List.of()).stream()),
+        deltas.values().stream().anyMatch(delta -> !delta.removed().isEmpty()));
     return splits.build(bucket -> Stream.empty());
   }
 
   /** The files of a snapshot that a net read to {@code end} starts from. */
   Map<BucketId, List<BucketFile>> filesAt(Snapshot base, Snapshot end) {
     SupportedTables.check(table.name(), schemas.schema(base.schemaId()));
-    checkLevelsKeepTheirMeaning(base, end);
+    Map<BucketId, List<BucketFile>> files = list(base);
+    steps.checkFilesKeepTheirMeaning(base, end, files::values);
     if (base.totalRecordCount() > 0 && base.id() < history.earliest()) {
       fieldIds.checkExpired(base);
     }
-    return manifests.list(base);
+    return files;
   }
 
   /** The same, where only the snapshot after that one is left. */
   Map<BucketId, List<BucketFile>> filesBefore(Snapshot first, Snapshot end) {
-    Map<BucketId, List<BucketFile>> files = new LinkedHashMap<>(filesAt(first, end));
+    Map<BucketId, List<BucketFile>> files = filesAt(first, end);
+    VectorListing before = vectorsBefore(first, null);
     commit(first)
         .deltas()
         .forEach(
             (bucket, delta) -> {
               List<BucketFile> kept =
-                  FileDelta.between(files.getOrDefault(bucket, List.of()), delta.added()).removed();
+                  FileDelta.between(
+                          files.getOrDefault(bucket, List.of()), before.attach(delta.added()))
+                      .removed();
               files.put(bucket, Stream.concat(kept.stream(), delta.removed().stream()).toList());
             });
     return files;
   }
 
   /** Expiring a snapshot deletes the files that its successor removed, unless a tag holds them. */
-  void checkRemovedFilesRemain(Position from, Collection<CommitFiles> steps) {
-    List<BucketFile> removed = steps.stream().flatMap(step -> step.removed().stream()).toList();
+  void checkRemovedFilesRemain(Position from, Collection<CommitFiles> first) {
+    List<BucketFile> removed = first.stream().flatMap(step -> step.removed().stream()).toList();
     if (removed.isEmpty() || history.find(from.snapshot()) != null) {
       return;
     }
     FileStorePathFactory paths = table.store().pathFactory();
-    try {
-      for (BucketFile file : removed) {
-        var directory =
-            paths.createDataFilePathFactory(file.bucket().partition(), file.bucket().bucket());
-        if (!table.paimon().fileIO().exists(directory.toPath(file.meta()))) {
-          throw history.gone(from.snapshot());
-        }
+    for (BucketFile file : removed) {
+      if (MetadataFiles.isAbsent(table.paimon().fileIO(), file.path(paths))) {
+        throw history.gone(from.snapshot());
       }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
     }
   }
 
-  private List<Commit> commitsBetween(Position from, Position to) {
+  /** Every live file with its deletion vector, by bucket in {@link BucketId#ORDER}. */
+  private Map<BucketId, List<BucketFile>> list(Snapshot snapshot) {
+    VectorListing listing = vectors.at(snapshot);
+    Map<BucketId, List<BucketFile>> buckets = manifests.list(snapshot);
+    buckets.replaceAll((bucket, files) -> listing.attach(files));
+    return buckets;
+  }
+
+  private VectorListing vectorsBefore(Snapshot snapshot, @Nullable Snapshot previous) {
+    if (previous != null) {
+      return vectors.at(previous);
+    }
+    if (snapshot.id() == Snapshot.FIRST_SNAPSHOT_ID) {
+      return VectorListing.EMPTY;
+    }
+    if (!vectors.unchangedBy(snapshot)) {
+      throw history.gone(snapshot.id() - 1);
+    }
+    return vectors.at(snapshot);
+  }
+
+  private List<Commit> commitsBetween(Position from, @Nullable Snapshot base, Position to) {
     List<Commit> commits = new ArrayList<>();
-    Snapshot previous = history.find(from.snapshot());
+    Snapshot previous = base;
     long records = from.records();
     for (long id = from.snapshot() + 1; id <= to.snapshot(); id++) {
       Snapshot snapshot = history.require(id);
@@ -187,7 +223,8 @@ public final class ChangePlanner {
       }
       schemas.accept(snapshot.schemaId());
       if (previous != null) {
-        checkLevelsKeepTheirMeaning(previous, snapshot);
+        Snapshot earlier = previous;
+        steps.checkFilesKeepTheirMeaning(earlier, snapshot, () -> list(earlier).values());
       }
       commits.add(commit(snapshot));
       records = snapshot.totalRecordCount();
@@ -208,56 +245,50 @@ public final class ChangePlanner {
     return part;
   }
 
-  /** Brings the listing past the commit, and returns the steps that may have changed a row. */
-  private Map<BucketId, CommitFiles> apply(Commit commit) {
-    Snapshot snapshot = commit.snapshot();
-    for (var delta : commit.deltas().entrySet()) {
-      if (!live.apply(delta.getKey(), delta.getValue())) {
-        throw ChangeErrors.inconsistentHistory(table.name(), snapshot.id());
+  private void addCommits(
+      Position from, @Nullable Snapshot base, List<Commit> commits, SplitBuilder splits) {
+    Commit first = commits.get(0);
+    if (table.keyed()) {
+      live.load(commits.stream().flatMap(commit -> commit.deltas().keySet().stream()), first);
+    }
+    VectorListing before = vectorsBefore(first.snapshot(), base);
+    for (Commit commit : commits) {
+      VectorListing after = vectors.at(commit.snapshot());
+      Map<BucketId, CommitFiles> changed = apply(commit, before, after);
+      if (commit.snapshot().id() == first.snapshot().id()) {
+        checkRemovedFilesRemain(from, changed.values());
       }
-    }
-    Map<BucketId, CommitFiles> steps = steps(snapshot, commit.deltas(), live::files);
-    if (commit.is(CommitKind.COMPACT)) {
-      CoreOptions options = schemas.optionsOf(snapshot);
-      steps.values().removeIf(step -> compactions.neutral(step, options));
-    }
-    return steps;
-  }
-
-  private Map<BucketId, CommitFiles> steps(
-      Snapshot snapshot,
-      Map<BucketId, FileDelta> deltas,
-      Function<BucketId, Stream<BucketFile>> liveAfter) {
-    boolean totals = levelsHoldTotals(snapshot);
-    Map<BucketId, CommitFiles> steps = new LinkedHashMap<>();
-    deltas.forEach(
-        (bucket, stored) -> {
-          FileDelta delta = totals ? stored : stored.withoutUpgrades();
-          delta.files().forEach(fieldIds::check);
-          List<BucketFile> shared = ranges.sharedWith(delta, liveAfter.apply(bucket));
-          steps.put(
-              bucket,
-              new CommitFiles(
-                  snapshot.id(),
-                  snapshot.timeMillis(),
-                  totals,
-                  delta.removed(),
-                  delta.added(),
-                  shared));
-        });
-    return steps;
-  }
-
-  /** Turning look-ups on or off changes the merge of every key that is in two compacted levels. */
-  private void checkLevelsKeepTheirMeaning(Snapshot earlier, Snapshot later) {
-    if (earlier.schemaId() != later.schemaId()
-        && levelsHoldTotals(earlier) != levelsHoldTotals(later)
-        && manifests.list(earlier).values().stream().anyMatch(ranges::compactedLevelsOverlap)) {
-      throw ChangeErrors.lookupSwitched(table.name(), earlier.id(), later.id());
+      splits.add(changed, commit.is(CommitKind.OVERWRITE));
+      before = after;
     }
   }
 
-  private boolean levelsHoldTotals(Snapshot snapshot) {
-    return MergeRules.levelsHoldTotals(schemas.optionsOf(snapshot));
+  /** Brings the listing past the commit, and returns the steps that may have changed a row. */
+  private Map<BucketId, CommitFiles> apply(
+      Commit commit, VectorListing before, VectorListing after) {
+    Set<BucketId> revectored = after.differences(before);
+    live.load(revectored.stream(), commit);
+    Map<BucketId, FileDelta> deltas = new LinkedHashMap<>();
+    commit
+        .deltas()
+        .forEach(
+            (bucket, delta) -> {
+              if (live.knows(bucket) && !live.apply(bucket, delta)) {
+                throw ChangeErrors.inconsistentHistory(table.name(), commit.snapshot().id());
+              }
+              deltas.put(
+                  bucket,
+                  new FileDelta(before.attach(delta.removed()), after.attach(delta.added())));
+            });
+    for (BucketId bucket : revectored) {
+      FileDelta files = deltas.getOrDefault(bucket, new FileDelta());
+      deltas.put(bucket, after.addChanges(files, live.files(bucket), before, commit));
+    }
+    Map<BucketId, CommitFiles> changed =
+        steps.of(commit.snapshot(), deltas, bucket -> live.files(bucket).map(after::attach));
+    changed
+        .entrySet()
+        .removeIf(step -> compactions.neutral(commit, step.getKey(), step.getValue()));
+    return changed;
   }
 }

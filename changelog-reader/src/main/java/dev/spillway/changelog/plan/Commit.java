@@ -5,8 +5,12 @@ import dev.spillway.changelog.split.FileDelta;
 import java.util.Map;
 import org.apache.paimon.Snapshot;
 
-/** A snapshot and what it did to each bucket. */
-public record Commit(Snapshot snapshot, Map<BucketId, FileDelta> deltas) {
+/**
+ * A snapshot and the data files that it removed from and added to each bucket.
+ *
+ * @param takesPostponed whether it also removed files that were waiting for a bucket
+ */
+public record Commit(Snapshot snapshot, Map<BucketId, FileDelta> deltas, boolean takesPostponed) {
   boolean is(Snapshot.CommitKind kind) {
     return snapshot.commitKind() == kind;
   }

@@ -1,15 +1,18 @@
 package dev.spillway.changelog.plan;
 
 import dev.spillway.changelog.SourceTable;
-import dev.spillway.changelog.schema.MergeRules;
 import dev.spillway.changelog.schema.SchemaGuard;
 import dev.spillway.changelog.split.BucketFile;
+import dev.spillway.changelog.split.BucketId;
 import dev.spillway.changelog.split.CommitFiles;
+import dev.spillway.changelog.split.FileDelta;
 import dev.spillway.changelog.split.KeyRanges;
+import dev.spillway.changelog.split.Visibility;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.CoreOptions.MergeEngine;
+import org.apache.paimon.Snapshot.CommitKind;
 import org.apache.paimon.io.DataFileMeta;
 
 /** Proves from metadata alone that a compaction changed no row. Without a proof, it is diffed. */
@@ -18,22 +21,44 @@ final class Compactions {
   private final SchemaGuard schemas;
   private final boolean neverSkip;
 
-  Compactions(SourceTable table, SchemaGuard schemas, KeyRanges ranges) {
+  Compactions(SourceTable table, SchemaGuard schemas) {
     this.schemas = schemas;
-    this.ranges = ranges;
+    this.ranges = new KeyRanges(table);
     this.neverSkip = table.options().diffsEveryCompaction() || expires(table.store().options());
   }
 
-  /** Decides for a step of a COMPACT snapshot, which was committed under {@code options}. */
-  boolean neutral(CommitFiles step, CoreOptions options) {
-    if (neverSkip || expires(options) || step.levelsHoldTotals() || mayBreakTie(step)) {
+  /** Whether the commit is a compaction, and its step in this bucket leaves every row as it was. */
+  boolean neutral(Commit commit, BucketId bucket, CommitFiles step) {
+    CoreOptions options = schemas.optionsOf(commit.snapshot());
+    if (!commit.is(CommitKind.COMPACT)
+        || neverSkip
+        || expires(options)
+        || revealsRows(commit, bucket, step.visibility())
+        || mayRewriteValues(step)) {
       return false;
     }
-    if (mayRewriteValues(step)) {
+    return switch (step.visibility()) {
+      case MERGED -> mergesAsRead(step, options);
+      case MERGED_TOTALS -> false;
+      case COMPACTED, ROWS, TRACKED_ROWS -> keepsRowCount(step);
+    };
+  }
+
+  private static boolean revealsRows(Commit commit, BucketId bucket, Visibility visibility) {
+    return commit.takesPostponed()
+        || !commit.deltas().getOrDefault(bucket, new FileDelta()).removed().stream()
+            .allMatch(visibility::shows);
+  }
+
+  private static boolean keepsRowCount(CommitFiles step) {
+    return step.changed().stream().allMatch(BucketFile::isCounted)
+        && step.removed().stream().mapToLong(BucketFile::visibleRows).sum()
+            == step.added().stream().mapToLong(BucketFile::visibleRows).sum();
+  }
+
+  private boolean mergesAsRead(CommitFiles step, CoreOptions options) {
+    if (step.removed().isEmpty() || mayBreakTie(step)) {
       return false;
-    }
-    if (step.removed().isEmpty()) {
-      return step.added().isEmpty();
     }
     if (step.shared().isEmpty()) {
       // It merged all records of its keys, exactly as a reader would.
@@ -43,8 +68,8 @@ final class Compactions {
       return false;
     }
     // Only a dropped tombstone can uncover a row, and only one that is not newer.
-    return step.removed().stream().allMatch(Compactions::hasNoTombstone)
-        || (MergeRules.newestRecordWins(options) && sharedFilesAreNewer(step));
+    return step.removed().stream().noneMatch(BucketFile::mayHoldTombstones)
+        || (Visibility.newestRecordWins(options) && sharedFilesAreNewer(step));
   }
 
   /** A compaction job keeps the schema that it started with, and loses columns added since. */
@@ -58,10 +83,6 @@ final class Compactions {
 
   private static boolean expires(CoreOptions options) {
     return options.recordLevelExpireTime() != null;
-  }
-
-  private static boolean hasNoTombstone(BucketFile file) {
-    return file.meta().deleteRowCount().orElse(1L) == 0;
   }
 
   private static boolean sharedFilesAreNewer(CommitFiles step) {

@@ -5,11 +5,11 @@ import dev.spillway.changelog.split.BucketId;
 import dev.spillway.changelog.split.FileDelta;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.paimon.data.BinaryRow;
 
@@ -34,25 +34,21 @@ final class LiveFiles {
     fileCount = 0;
   }
 
-  boolean knows(BinaryRow partition) {
-    return partitions.containsKey(partition);
+  boolean knows(BucketId bucket) {
+    return partitions.containsKey(bucket.partition());
   }
 
-  /** Lists the partitions that these commits touch, as they stood before the first. */
-  void load(List<Commit> commits) {
-    Set<BinaryRow> missing = new LinkedHashSet<>();
-    for (Commit commit : commits) {
-      for (BucketId bucket : commit.deltas().keySet()) {
-        if (!knows(bucket.partition())) {
-          missing.add(bucket.partition());
-        }
-      }
-    }
+  /** Lists the unknown partitions among these, as they stood before the commit. */
+  void load(Stream<BucketId> buckets, Commit first) {
+    Set<BinaryRow> missing =
+        buckets
+            .filter(bucket -> !knows(bucket))
+            .map(BucketId::partition)
+            .collect(Collectors.toSet());
     if (missing.isEmpty()) {
       return;
     }
-    // The snapshot before the first may have expired, so list the first and undo its delta.
-    Commit first = commits.get(0);
+    // The snapshot before it may have expired, so list its own and undo its delta.
     Map<BucketId, List<BucketFile>> listed = manifests.list(first.snapshot(), List.copyOf(missing));
     missing.forEach(partition -> partitions.put(partition, new HashMap<>()));
     listed.forEach((bucket, files) -> apply(bucket, new FileDelta(List.of(), files)));
@@ -83,12 +79,8 @@ final class LiveFiles {
     return fits;
   }
 
-  /** The files of a bucket, or of a whole partition. */
   Stream<BucketFile> files(BucketId bucket) {
-    Map<Integer, Map<String, BucketFile>> buckets = buckets(bucket.partition());
-    return bucket.bucket() < 0
-        ? buckets.values().stream().flatMap(files -> files.values().stream())
-        : buckets.getOrDefault(bucket.bucket(), Map.of()).values().stream();
+    return buckets(bucket.partition()).getOrDefault(bucket.bucket(), Map.of()).values().stream();
   }
 
   /** Forgets the least recently used partitions beyond the bound, but never the last one. */

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import org.apache.paimon.KeyValueFileStore;
+import org.apache.paimon.FileStore;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.manifest.FileEntry;
@@ -21,11 +21,12 @@ import org.apache.paimon.manifest.ManifestFile;
 import org.apache.paimon.manifest.ManifestFileMeta;
 import org.apache.paimon.manifest.ManifestList;
 import org.apache.paimon.operation.FileStoreScan;
+import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.source.ScanMode;
 
 /** Reads file lists from manifests, for the partitions that pass a filter. */
 final class Manifests {
-  private final KeyValueFileStore store;
+  private final FileStore<?> store;
   private final ManifestList lists;
   private final ManifestFile manifests;
   private final SplitFilter filter;
@@ -44,6 +45,9 @@ final class Manifests {
       entries.addAll(manifests.read(manifest.fileName(), manifest.fileSize()));
     }
     entries.removeIf(entry -> !filter.keepsPartition(entry.partition()));
+    boolean takesPostponed =
+        entries.stream().anyMatch(entry -> isPostponed(entry) && entry.kind() == FileKind.DELETE);
+    entries.removeIf(Manifests::isPostponed);
     // A file that one commit both adds and deletes was never visible.
     Map<FileEntry.Identifier, Integer> balance = new HashMap<>();
     for (ManifestEntry entry : entries) {
@@ -60,7 +64,7 @@ final class Manifests {
         (adds ? delta.added() : delta.removed()).add(file);
       }
     }
-    return new Commit(snapshot, deltas);
+    return new Commit(snapshot, deltas, takesPostponed);
   }
 
   /** Every live file, by bucket in {@link BucketId#ORDER}. */
@@ -77,8 +81,14 @@ final class Manifests {
     return list(store.newScan().withPartitionFilter(partitions), snapshot);
   }
 
+  /** No reader sees a file that still waits for its bucket. */
+  private static boolean isPostponed(ManifestEntry entry) {
+    return entry.bucket() == BucketMode.POSTPONE_BUCKET;
+  }
+
   private static Map<BucketId, List<BucketFile>> list(FileStoreScan scan, Snapshot snapshot) {
     return scan.withSnapshot(snapshot).withKind(ScanMode.ALL).dropStats().plan().files().stream()
+        .filter(entry -> !isPostponed(entry))
         .map(BucketFile::new)
         .collect(Collectors.groupingBy(BucketFile::bucket));
   }

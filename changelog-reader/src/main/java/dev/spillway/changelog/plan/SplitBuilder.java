@@ -1,10 +1,12 @@
 package dev.spillway.changelog.plan;
 
+import dev.spillway.changelog.SourceTable;
+import dev.spillway.changelog.schema.BucketLayout;
+import dev.spillway.changelog.schema.SchemaGuard;
 import dev.spillway.changelog.split.BucketFile;
 import dev.spillway.changelog.split.BucketId;
 import dev.spillway.changelog.split.ChangeSplit;
 import dev.spillway.changelog.split.CommitFiles;
-import dev.spillway.changelog.split.FileDelta;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -14,88 +16,157 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.paimon.CoreOptions;
 import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.utils.BinPacking;
 
 /**
  * Groups steps into splits so that all changes of one key come from one task. That is a split per
- * bucket, except in partitions where keys may change buckets.
+ * bucket, except where keys may change buckets or partitions. Rows without a key need no such
+ * order, so their splits are cut by size.
  */
 final class SplitBuilder {
-  private final Set<BinaryRow> rescaled = new HashSet<>();
-  private final Map<BinaryRow, Integer> bucketCounts = new HashMap<>();
-  private final Map<BucketId, List<CommitFiles>> steps = new LinkedHashMap<>();
+  private record CommitSteps(Map<BucketId, CommitFiles> steps, boolean mayOverwrite) {}
+
+  private record Placement(int buckets, BucketLayout layout) {}
+
+  private final SourceTable table;
+  private final SchemaGuard schemas;
   private final SplitFilter filter;
+  private final CoreOptions options;
+  private final List<CommitSteps> commits = new ArrayList<>();
+  private final Map<BinaryRow, Placement> placements = new HashMap<>();
+  private final Set<BinaryRow> rearranged = new HashSet<>();
   private boolean overwritten;
+  private boolean keysMayChangePartition;
 
-  SplitBuilder(SplitFilter filter) {
+  SplitBuilder(SourceTable table, SchemaGuard schemas, SplitFilter filter) {
+    this.table = table;
+    this.schemas = schemas;
     this.filter = filter;
-  }
-
-  /**
-   * Takes note of a commit. All commits must be observed before the first step is added.
-   *
-   * @param mayOverwrite whether it may replace data, which reassigns dynamic buckets. It can do so
-   *     without removing a file, in a partition whose rows had all been deleted.
-   */
-  void observe(Map<BucketId, FileDelta> deltas, boolean mayOverwrite) {
-    overwritten |= mayOverwrite;
-    for (BucketFile file : deltas.values().stream().flatMap(FileDelta::files).toList()) {
-      BinaryRow partition = file.bucket().partition();
-      Integer known = bucketCounts.putIfAbsent(partition, file.totalBuckets());
-      if (known != null && known != file.totalBuckets()) {
-        rescaled.add(partition);
-      }
-    }
+    this.options = table.store().options();
   }
 
   /**
    * Adds one commit's steps.
    *
-   * @param mayOverwrite whether a key may leave one bucket for another, so that both must be diffed
-   *     as one
+   * @param mayOverwrite whether it may replace data, so that a key may leave one bucket for
+   *     another. That reassigns dynamic buckets even where it removes no file, as in a partition
+   *     whose rows had all been deleted.
    */
-  void add(Map<BucketId, CommitFiles> commit, boolean mayOverwrite) {
-    Map<BucketId, List<CommitFiles>> bySplit = new LinkedHashMap<>();
-    commit.forEach(
-        (bucket, step) ->
-            bySplit.computeIfAbsent(splitOf(bucket), unused -> new ArrayList<>()).add(step));
-    bySplit.forEach(
-        (split, parts) -> {
-          for (CommitFiles step : mayOverwrite ? List.of(joined(parts)) : parts) {
-            if (step.changed().stream().anyMatch(filter::mayMatch)) {
-              steps.computeIfAbsent(split, unused -> new ArrayList<>()).add(step);
-            }
-          }
-        });
+  void add(Map<BucketId, CommitFiles> steps, boolean mayOverwrite) {
+    commits.add(new CommitSteps(steps, mayOverwrite));
+    overwritten |= mayOverwrite;
+    for (CommitFiles step : steps.values()) {
+      step.changed().forEach(this::observe);
+      // A key leaves its partition by a delete. In a first state, it has nowhere to leave from.
+      keysMayChangePartition |=
+          table.crossPartition()
+              && step.mayDelete()
+              && !(step.removed().isEmpty() && step.shared().isEmpty());
+    }
   }
 
-  /** The splits, given the files that each is left with. */
+  /** The splits, given the files that each bucket is left with. */
   List<ChangeSplit> build(Function<BucketId, Stream<BucketFile>> liveFiles) {
+    Map<BucketId, List<CommitFiles>> bySplit = new LinkedHashMap<>();
+    for (CommitSteps commit : commits) {
+      Map<BucketId, List<CommitFiles>> byGroup = new LinkedHashMap<>();
+      commit.steps.forEach(
+          (bucket, step) ->
+              byGroup.computeIfAbsent(groupOf(bucket), unused -> new ArrayList<>()).add(step));
+      byGroup.forEach(
+          (group, parts) -> {
+            BucketId split = keysMayChangePartition ? BucketId.WHOLE_TABLE : group;
+            for (CommitFiles step : commit.mayOverwrite ? List.of(joined(parts)) : parts) {
+              if (step.changed().stream().anyMatch(this::mayMatch)) {
+                bySplit.computeIfAbsent(split, unused -> new ArrayList<>()).add(step);
+              }
+            }
+          });
+    }
     List<ChangeSplit> splits = new ArrayList<>();
-    steps.forEach(
-        (bucket, bucketSteps) -> {
-          int[] live =
-              liveFiles.apply(bucket).mapToInt(file -> file.name().hashCode()).sorted().toArray();
-          splits.add(new ChangeSplit(bucket, bucketSteps, live));
+    bySplit.forEach(
+        (id, steps) -> {
+          if (table.keyed()) {
+            splits.add(new ChangeSplit(id, steps, liveNames(steps, liveFiles)));
+          } else {
+            cutBySize(steps).forEach(part -> splits.add(new ChangeSplit(id, part, new int[0])));
+          }
         });
     return splits;
   }
 
-  private BucketId splitOf(BucketId bucket) {
-    boolean dynamic = bucketCounts.getOrDefault(bucket.partition(), 0) < 0;
-    return rescaled.contains(bucket.partition()) || (dynamic && overwritten)
+  private void observe(BucketFile file) {
+    Placement placement = new Placement(file.totalBuckets(), layoutOf(file));
+    Placement known = placements.putIfAbsent(file.bucket().partition(), placement);
+    if (known != null && !known.equals(placement)) {
+      rearranged.add(file.bucket().partition());
+    }
+  }
+
+  /** The buckets between which keys may move within the range. */
+  private BucketId groupOf(BucketId bucket) {
+    Placement placement = placements.get(bucket.partition());
+    boolean dynamic = placement != null && placement.buckets < 0;
+    return rearranged.contains(bucket.partition()) || (dynamic && overwritten)
         ? BucketId.wholePartition(bucket.partition())
         : bucket;
   }
 
+  private boolean mayMatch(BucketFile file) {
+    return filter.mayMatchKeys(file)
+        && (filter.mayMatchBucket(file)
+            || !layoutOf(file).equals(schemas.bucketLayout(table.schema().id())));
+  }
+
+  private BucketLayout layoutOf(BucketFile file) {
+    return schemas.bucketLayout(file.meta().schemaId());
+  }
+
+  private List<List<CommitFiles>> cutBySize(List<CommitFiles> steps) {
+    List<CommitFiles> pieces = new ArrayList<>();
+    for (CommitFiles step : steps) {
+      if (step.removed().isEmpty()) {
+        pack(step.added(), this::weight)
+            .forEach(files -> pieces.add(step.with(List.of(), files, List.of())));
+      } else if (step.added().isEmpty()) {
+        pack(step.removed(), this::weight)
+            .forEach(files -> pieces.add(step.with(files, List.of(), List.of())));
+      } else {
+        // Any row that goes may be one that comes.
+        pieces.add(step);
+      }
+    }
+    return pack(pieces, step -> step.changed().stream().mapToLong(this::weight).sum());
+  }
+
+  private <T> List<List<T>> pack(List<T> items, Function<T, Long> weight) {
+    return BinPacking.packForOrdered(items, weight, options.splitTargetSize());
+  }
+
+  private long weight(BucketFile file) {
+    return Math.max(file.meta().fileSize(), options.splitOpenFileCost());
+  }
+
+  private static int[] liveNames(
+      List<CommitFiles> steps, Function<BucketId, Stream<BucketFile>> liveFiles) {
+    return steps.stream()
+        .flatMap(step -> step.changed().stream())
+        .map(BucketFile::bucket)
+        .distinct()
+        .flatMap(liveFiles)
+        .mapToInt(file -> file.name().hashCode())
+        .sorted()
+        .toArray();
+  }
+
   private static CommitFiles joined(List<CommitFiles> parts) {
-    CommitFiles first = parts.get(0);
-    return new CommitFiles(
-        first.snapshot(),
-        first.timeMillis(),
-        first.levelsHoldTotals(),
-        parts.stream().flatMap(part -> part.removed().stream()).toList(),
-        parts.stream().flatMap(part -> part.added().stream()).toList(),
-        parts.stream().flatMap(part -> part.shared().stream()).toList());
+    return parts
+        .get(0)
+        .with(
+            parts.stream().flatMap(part -> part.removed().stream()).toList(),
+            parts.stream().flatMap(part -> part.added().stream()).toList(),
+            parts.stream().flatMap(part -> part.shared().stream()).toList());
   }
 }

@@ -1,6 +1,5 @@
 package dev.spillway.changelog.records;
 
-import dev.spillway.changelog.split.BucketFile;
 import java.util.Comparator;
 import java.util.List;
 import org.apache.paimon.data.BinaryRow;
@@ -9,12 +8,12 @@ import org.apache.paimon.io.DataFileMeta;
 
 /** The keys that one commit may look up: at most {@code rows} of them, within a closed range. */
 public record KeySpan(BinaryRow min, BinaryRow max, long rows) {
-  /** The span of a non-empty list of files. */
-  public static KeySpan of(List<BucketFile> files, Comparator<InternalRow> keyOrder) {
-    List<DataFileMeta> metas = files.stream().map(BucketFile::meta).toList();
+  /** The span of a non-empty list of parts. */
+  public static KeySpan of(List<FilePart> parts, Comparator<InternalRow> keyOrder) {
+    List<DataFileMeta> metas = parts.stream().map(FilePart::meta).toList();
     return new KeySpan(
         metas.stream().map(DataFileMeta::minKey).min(keyOrder).orElseThrow(),
         metas.stream().map(DataFileMeta::maxKey).max(keyOrder).orElseThrow(),
-        metas.stream().mapToLong(DataFileMeta::rowCount).sum());
+        parts.stream().mapToLong(FilePart::rows).sum());
   }
 }

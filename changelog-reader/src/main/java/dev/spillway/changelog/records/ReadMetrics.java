@@ -1,11 +1,25 @@
 package dev.spillway.changelog.records;
 
-/** What one task did to find old rows. */
+import java.util.concurrent.atomic.LongAdder;
+import org.apache.paimon.fs.FileIO;
+
+/** What one task read, and what it did to find old rows. */
 public final class ReadMetrics {
   public long hits;
   public long misses;
   public long evictions;
   long historicalBytes;
+  private final LongAdder inputBytes = new LongAdder();
+
+  /** The same storage, whose reads count as {@link #inputBytes}. */
+  public FileIO counting(FileIO files) {
+    return new CountingFileIO(files, inputBytes);
+  }
+
+  /** The bytes that were read from data files and deletion vectors. */
+  public long inputBytes() {
+    return inputBytes.sum();
+  }
 
   /** Historical files that were served from the cache, counted once per commit. */
   public long hits() {

@@ -9,4 +9,7 @@ import org.jspecify.annotations.Nullable;
 public interface RecordSource extends Closeable {
   /** The next record, or null at the end. */
   @Nullable KeyValue next() throws IOException;
+
+  /** The last record's place in its data file. */
+  long position();
 }

@@ -15,7 +15,11 @@ public record RowLayout(
     return new RowLayout(
         schema.logicalRowType(),
         schema.trimmedPrimaryKeys().stream().map(schema.fieldNames()::indexOf).toList(),
-        table.store().newKeyComparator());
+        table.keyOrder());
+  }
+
+  public RowType keyType() {
+    return rowType.project(keyProjection());
   }
 
   public int[] keyProjection() {

@@ -1,17 +1,16 @@
 package dev.spillway.changelog.records;
 
-import dev.spillway.changelog.split.BucketFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
-import java.util.PriorityQueue;
 import org.apache.paimon.KeyValue;
-import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.mergetree.compact.IntervalPartition;
 import org.jspecify.annotations.Nullable;
 
 /** Files with disjoint key ranges, read as one. At most one of them is open at a time. */
@@ -25,10 +24,10 @@ public final class SortedRun implements Closeable {
 
   /** Opens one file of a run. */
   public interface Opener {
-    RecordCursor open(BucketFile file) throws IOException;
+    RecordCursor open(FilePart part) throws IOException;
   }
 
-  private final List<BucketFile> files = new ArrayList<>();
+  private final List<FilePart> files;
   private final Side side;
   private final Opener opener;
   private final Comparator<InternalRow> keyOrder;
@@ -36,7 +35,10 @@ public final class SortedRun implements Closeable {
   private @Nullable RecordCursor cursor;
   private @Nullable KeyValue record;
 
-  private SortedRun(Side side, Opener opener, Comparator<InternalRow> keyOrder) {
+  /** A run of parts that are disjoint and in key order. */
+  public SortedRun(
+      List<FilePart> files, Side side, Opener opener, Comparator<InternalRow> keyOrder) {
+    this.files = files;
     this.side = side;
     this.opener = opener;
     this.keyOrder = keyOrder;
@@ -44,20 +46,21 @@ public final class SortedRun implements Closeable {
 
   /** Arranges the files in as few runs as their key ranges allow. */
   public static List<SortedRun> of(
-      List<BucketFile> files, Side side, Opener opener, Comparator<InternalRow> keyOrder) {
-    List<BucketFile> byStart = new ArrayList<>(files);
-    byStart.sort(Comparator.comparing(file -> file.meta().minKey(), keyOrder));
-    PriorityQueue<SortedRun> byEnd =
-        new PriorityQueue<>(Comparator.comparing(SortedRun::maxKey, keyOrder));
-    for (BucketFile file : byStart) {
-      SortedRun shortest = byEnd.peek();
-      boolean fits =
-          shortest != null && keyOrder.compare(shortest.maxKey(), file.meta().minKey()) < 0;
-      SortedRun run = fits ? byEnd.remove() : new SortedRun(side, opener, keyOrder);
-      run.files.add(file);
-      byEnd.add(run);
+      List<FilePart> parts, Side side, Opener opener, Comparator<InternalRow> keyOrder) {
+    IdentityHashMap<DataFileMeta, FilePart> byFile = new IdentityHashMap<>();
+    parts.forEach(part -> byFile.put(part.meta(), part));
+    List<List<FilePart>> runs = new ArrayList<>();
+    for (var section :
+        new IntervalPartition(parts.stream().map(FilePart::meta).toList(), keyOrder).partition()) {
+      // Sections are disjoint and in order, so a run can continue in the next one.
+      for (int i = 0; i < section.size(); i++) {
+        if (i == runs.size()) {
+          runs.add(new ArrayList<>());
+        }
+        section.get(i).files().stream().map(byFile::get).forEach(runs.get(i)::add);
+      }
     }
-    return new ArrayList<>(byEnd);
+    return runs.stream().map(run -> new SortedRun(run, side, opener, keyOrder)).toList();
   }
 
   public Side side() {
@@ -75,7 +78,7 @@ public final class SortedRun implements Closeable {
   }
 
   public long maxSequenceNumber() {
-    return files.stream().mapToLong(file -> maxSequenceNumber(file.meta())).max().orElseThrow();
+    return files.stream().mapToLong(file -> newestIn(file.meta())).max().orElseThrow();
   }
 
   /** Moves to the next record, if there is one. */
@@ -97,7 +100,7 @@ public final class SortedRun implements Closeable {
       index++;
     }
     if (index == files.size()
-        || maxSequenceNumber(file()) < minSequenceNumber
+        || newestIn(file()) < minSequenceNumber
         || (cursor == null && keyOrder.compare(key, file().minKey()) < 0)) {
       return false;
     }
@@ -121,12 +124,8 @@ public final class SortedRun implements Closeable {
     return cursor;
   }
 
-  private BinaryRow maxKey() {
-    return files.get(files.size() - 1).meta().maxKey();
-  }
-
   /** Under snapshot ordering, a file's records all take its minimum. */
-  private static long maxSequenceNumber(DataFileMeta file) {
+  public static long newestIn(DataFileMeta file) {
     return Math.max(file.minSequenceNumber(), file.maxSequenceNumber());
   }
 }

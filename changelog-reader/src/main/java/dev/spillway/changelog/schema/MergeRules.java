@@ -11,17 +11,16 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.paimon.CoreOptions;
-import org.apache.paimon.CoreOptions.MergeEngine;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.types.DataField;
-import org.apache.paimon.types.DataTypeFamily;
 
 /** The options that decide how a key's records merge, and so what row a reader sees. */
-public final class MergeRules {
+final class MergeRules {
   private static final String FIELDS = "fields.";
   private static final String SEQUENCE_GROUP = ".sequence-group";
   private static final List<String> FLAGS =
       List.of(
+          "row-tracking.enabled",
           "sequence.snapshot-ordering",
           "aggregation.remove-record-on-delete",
           "partial-update.remove-record-on-delete");
@@ -45,44 +44,9 @@ public final class MergeRules {
         .findFirst();
   }
 
-  /**
-   * Whether a record above level 0 already includes the levels below it, as it does where writers
-   * look up the old row. Where the newest record wins anyway, that makes no difference.
-   */
-  public static boolean levelsHoldTotals(CoreOptions options) {
-    return options.needLookup() && !newestRecordWins(options);
-  }
-
-  public static boolean newestRecordWins(CoreOptions options) {
-    return options.mergeEngine() == MergeEngine.DEDUPLICATE && options.sequenceField().isEmpty();
-  }
-
-  /**
-   * A column whose values decide a merge, and which only one schema has as text: 9 is below 10, and
-   * '9' is above '10'. Widening keeps the order.
-   */
-  static Optional<String> reorderedColumn(TableSchema first, TableSchema second) {
-    Map<Integer, DataField> firstFields = first.idToFieldMap();
-    return second.fields().stream()
-        .filter(field -> isText(field) != isText(firstFields.getOrDefault(field.id(), field)))
-        .map(DataField::name)
-        .filter(column -> isCompared(column, second))
-        .findFirst();
-  }
-
-  private static boolean isText(DataField field) {
-    return field.type().is(DataTypeFamily.CHARACTER_STRING);
-  }
-
-  private static boolean isCompared(String column, TableSchema schema) {
-    CoreOptions options = new CoreOptions(schema.options());
-    String function = options.fieldAggFunc(column);
-    if (function == null) {
-      function = options.fieldsDefaultFunc();
-    }
-    return options.sequenceField().contains(column)
-        || "max".equals(function)
-        || "min".equals(function)
+  /** Whether the column's values decide in which order a key's records apply. */
+  static boolean ordersRecords(String column, TableSchema schema) {
+    return new CoreOptions(schema.options()).sequenceField().contains(column)
         || schema.options().keySet().stream()
             .filter(key -> key.startsWith(FIELDS) && key.endsWith(SEQUENCE_GROUP))
             .anyMatch(key -> groupOrder(key).contains(column));
@@ -109,6 +73,11 @@ public final class MergeRules {
     rules.put("ignore-delete", core.ignoreDelete());
     rules.put("sequence.field", renamed(core.sequenceField(), currentNames));
     rules.put("sequence.field.sort-order", core.sequenceFieldSortOrderIsAscending());
+    rules.put(
+        "deletion-vectors.merge-on-read",
+        !schema.primaryKeys().isEmpty()
+            && core.deletionVectorsEnabled()
+            && core.deletionVectorsMergeOnRead());
     FLAGS.forEach(flag -> rules.put(flag, options.flag(flag)));
     String defaultFunction = "fields.default-aggregate-function";
     rules.put(defaultFunction, options.word(defaultFunction, ""));

@@ -5,6 +5,7 @@ import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.history.History;
 import dev.spillway.changelog.split.BucketFile;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiPredicate;
@@ -36,6 +37,10 @@ public final class ReusedFieldIds {
     long schemaId = file.meta().schemaId();
     if (!checked.contains(schemaId)) {
       check(schemaId, (older, newer) -> wasReplaced(older));
+      if (!keyIds(schemas.schema(schemaId)).equals(keyIds(table.schema()))) {
+        throw ChangeErrors.mergeOptionChanged(
+            table.name(), "primary-key", schemaId, table.schema().id());
+      }
       checked.add(schemaId);
     }
   }
@@ -63,6 +68,10 @@ public final class ReusedFieldIds {
   private boolean wasReplaced(TableSchema schema) {
     Snapshot last = history.lastUnder(schema.id());
     return last != null && last.commitUser().startsWith(REPLACING_USER);
+  }
+
+  private static List<Integer> keyIds(TableSchema schema) {
+    return schema.primaryKeysFields().stream().map(DataField::id).toList();
   }
 
   /** SQL renames one column at a time. */

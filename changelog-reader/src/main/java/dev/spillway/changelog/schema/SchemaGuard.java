@@ -3,6 +3,7 @@ package dev.spillway.changelog.schema;
 import dev.spillway.changelog.ChangeErrors;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.SupportedTables;
+import dev.spillway.changelog.TableErrors;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -17,14 +18,14 @@ import org.apache.paimon.types.DataField;
 public final class SchemaGuard {
   private final SourceTable table;
   private final Map<Long, TableSchema> stored = new HashMap<>();
+  private final Map<Long, CoreOptions> options = new HashMap<>();
+  private final Map<Long, BucketLayout> layouts = new HashMap<>();
   private final Set<Long> accepted = new HashSet<>();
   private final Set<Long> mergingAlike = new HashSet<>();
   private final Map<Long, Boolean> compactingAlike = new HashMap<>();
-  private long newestSeen;
 
   public SchemaGuard(SourceTable table) {
     this.table = table;
-    this.newestSeen = table.schema().id();
   }
 
   /** Fails unless a commit made under this schema can be read. */
@@ -41,28 +42,25 @@ public final class SchemaGuard {
     accepted.add(schemaId);
   }
 
-  /** Looks for new schemas, which appear without a snapshot. */
-  public void acceptNewSchemas() {
-    while (table.paimon().schemaManager().schemaExists(newestSeen + 1)) {
-      accept(newestSeen + 1);
-      newestSeen++;
-    }
-  }
-
   /** Fails if rows that were merged under this schema would merge differently now. */
   public void checkMergeRules(long schemaId) {
     if (mergingAlike.contains(schemaId)) {
       return;
     }
+    boolean isOlder = schemaId <= table.schema().id();
+    TableSchema older = isOlder ? schema(schemaId) : table.schema();
+    TableSchema newer = isOlder ? table.schema() : schema(schemaId);
     Optional<String> option = MergeRules.difference(schema(schemaId), table.schema());
     if (option.isPresent()) {
-      long reading = table.schema().id();
-      throw ChangeErrors.mergeOptionChanged(
-          table.name(), option.get(), Math.min(schemaId, reading), Math.max(schemaId, reading));
+      throw ChangeErrors.mergeOptionChanged(table.name(), option.get(), older.id(), newer.id());
     }
-    Optional<String> column = MergeRules.reorderedColumn(schema(schemaId), table.schema());
-    if (column.isPresent()) {
-      throw ChangeErrors.orderChanged(table.name(), column.get());
+    DataField column = Retypes.unsafe(older, newer).orElse(null);
+    if (column != null) {
+      throw TableErrors.retyped(
+          table.name(),
+          column.name(),
+          older.logicalRowType().getField(column.id()).type().toString(),
+          column.type().toString());
     }
     mergingAlike.add(schemaId);
   }
@@ -78,7 +76,15 @@ public final class SchemaGuard {
 
   /** The stored options under which this snapshot was committed. */
   public CoreOptions optionsOf(Snapshot snapshot) {
-    return new CoreOptions(schema(snapshot.schemaId()).options());
+    return optionsOf(snapshot.schemaId());
+  }
+
+  public CoreOptions optionsOf(long schemaId) {
+    return options.computeIfAbsent(schemaId, id -> new CoreOptions(schema(id).options()));
+  }
+
+  public BucketLayout bucketLayout(long schemaId) {
+    return layouts.computeIfAbsent(schemaId, id -> BucketLayout.of(schema(id)));
   }
 
   private boolean compactsAsRead(TableSchema schema) {

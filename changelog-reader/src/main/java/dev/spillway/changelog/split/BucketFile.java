@@ -4,22 +4,42 @@ import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.Serializable;
+import java.util.Objects;
+import org.apache.paimon.fs.Path;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.io.DataFileMetaSerializer;
 import org.apache.paimon.manifest.ManifestEntry;
+import org.apache.paimon.table.source.DeletionFile;
+import org.apache.paimon.utils.FileStorePathFactory;
+import org.jspecify.annotations.Nullable;
 
-/** An immutable data file, and its place in the table at one time. */
+/** An immutable data file, with its place in the table and its deletion vector at one time. */
 public final class BucketFile implements Serializable {
   private static final long serialVersionUID = 1L;
 
   private final BucketId bucket;
   private final int totalBuckets;
+  private final @Nullable DeletionFile vector;
   private transient DataFileMeta meta;
 
   public BucketFile(ManifestEntry entry) {
-    this.bucket = new BucketId(entry.partition(), entry.bucket());
-    this.totalBuckets = entry.totalBuckets();
-    this.meta = entry.file().copyWithoutStats();
+    this(
+        new BucketId(entry.partition(), entry.bucket()),
+        entry.totalBuckets(),
+        entry.file().copyWithoutStats(),
+        null);
+  }
+
+  private BucketFile(
+      BucketId bucket, int totalBuckets, DataFileMeta meta, @Nullable DeletionFile vector) {
+    this.bucket = bucket;
+    this.totalBuckets = totalBuckets;
+    this.meta = meta;
+    this.vector = vector;
+  }
+
+  public BucketFile withVector(@Nullable DeletionFile other) {
+    return Objects.equals(vector, other) ? this : new BucketFile(bucket, totalBuckets, meta, other);
   }
 
   public BucketId bucket() {
@@ -36,6 +56,42 @@ public final class BucketFile implements Serializable {
 
   public String name() {
     return meta.fileName();
+  }
+
+  /** Where the positions of its deleted records are stored, if it has any. */
+  public @Nullable DeletionFile vector() {
+    return vector;
+  }
+
+  public Path path(FileStorePathFactory paths) {
+    return paths.createDataFilePathFactory(bucket.partition(), bucket.bucket()).toPath(meta);
+  }
+
+  /** Whether {@link #visibleRows} is exact. Old vectors do not state their size. */
+  public boolean isCounted() {
+    return vector == null || vector.cardinality() != null;
+  }
+
+  /** The records that its vector leaves, or at most that many. */
+  public long visibleRows() {
+    return meta.rowCount()
+        - (vector == null ? 0 : Objects.requireNonNullElse(vector.cardinality(), 0L));
+  }
+
+  public double bytesPerRow() {
+    return (double) meta.fileSize() / Math.max(1, meta.rowCount());
+  }
+
+  public boolean mayHoldTombstones() {
+    return meta.deleteRowCount().orElse(1L) != 0;
+  }
+
+  long mostDeletedRows() {
+    return meta.rowCount() - (isCounted() ? visibleRows() : 0);
+  }
+
+  String placement() {
+    return meta.level() + "/" + name();
   }
 
   private void writeObject(ObjectOutputStream out) throws IOException {

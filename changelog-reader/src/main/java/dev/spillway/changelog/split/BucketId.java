@@ -12,6 +12,9 @@ public record BucketId(BinaryRow partition, int bucket) implements Serializable 
       Comparator.<BucketId, byte[]>comparing(id -> id.partition.toBytes(), Arrays::compare)
           .thenComparingInt(BucketId::bucket);
 
+  /** Stands for all partitions, where keys may move between them. */
+  public static final BucketId WHOLE_TABLE = new BucketId(BinaryRow.EMPTY_ROW, Integer.MIN_VALUE);
+
   /** Stands for all buckets of the partition, where keys may move between them. */
   public static BucketId wholePartition(BinaryRow partition) {
     return new BucketId(partition, -1);

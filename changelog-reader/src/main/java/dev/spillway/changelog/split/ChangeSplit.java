@@ -6,7 +6,8 @@ import java.util.List;
 
 /**
  * One task's work: every step of one bucket in a range of snapshots, in commit order. Where the
- * range moves keys between a partition's buckets, the split is that whole partition.
+ * range may move keys, the split is a whole partition or the whole table. A bucket of an append
+ * table may be cut into several splits.
  *
  * @param liveFiles the sorted name hashes of the files left at the end, which are worth caching
  */
@@ -17,6 +18,16 @@ public record ChangeSplit(BucketId bucket, List<CommitFiles> steps, int[] liveFi
   /** The same work, where no later split will follow. */
   public ChangeSplit asLast() {
     return new ChangeSplit(bucket, steps, new int[0]);
+  }
+
+  /** How many changes the split gives at most, from metadata alone. */
+  public long estimatedRows() {
+    return steps.stream().mapToLong(step -> step.estimate(file -> 1)).sum();
+  }
+
+  /** The stored size of those rows. */
+  public long estimatedBytes() {
+    return steps.stream().mapToLong(step -> step.estimate(BucketFile::bytesPerRow)).sum();
   }
 
   /** Whether the file may be live after the last step. A wrong yes only delays an eviction. */

@@ -1,27 +1,59 @@
 package dev.spillway.changelog.split;
 
 import java.io.Serializable;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 
 /**
- * One commit's effect on one group of keys. Before it, the table is {@code shared} and {@code
- * removed}; after it, {@code shared} and {@code added}.
+ * A step: one commit's effect on one group of rows. Before it, the table is {@code shared} and
+ * {@code removed}; after it, {@code shared} and {@code added}. A file whose deletion vector changes
+ * is removed with the old vector and added with the new.
  *
- * @param levelsHoldTotals whether a record above level 0 already includes the deeper levels
- * @param shared the files that stay, as far as they overlap the others' key ranges
+ * @param shared the files that stay, as far as they may merge with the others
  */
 public record CommitFiles(
     long snapshot,
     long timeMillis,
-    boolean levelsHoldTotals,
+    Visibility visibility,
     List<BucketFile> removed,
     List<BucketFile> added,
     List<BucketFile> shared)
     implements Serializable {
 
-  /** The files that hold the candidate keys. */
+  /** The same commit, for other files. */
+  public CommitFiles with(
+      List<BucketFile> removed, List<BucketFile> added, List<BucketFile> shared) {
+    return new CommitFiles(snapshot, timeMillis, visibility, removed, added, shared);
+  }
+
+  /** The files that hold the candidate rows. */
   public List<BucketFile> changed() {
     return Stream.concat(removed.stream(), added.stream()).toList();
+  }
+
+  public boolean mayDelete() {
+    return !removed.isEmpty()
+        || (visibility.keyed() && added.stream().anyMatch(BucketFile::mayHoldTombstones));
+  }
+
+  /** Sums a weight over every row that may come or go, and the old rows that they may replace. */
+  long estimate(ToDoubleFunction<BucketFile> perRow) {
+    Map<String, BucketFile> unpaired = new HashMap<>();
+    removed.forEach(file -> unpaired.put(visibility.identity(file), file));
+    double total = 0;
+    for (BucketFile file : added) {
+      BucketFile old = unpaired.remove(visibility.identity(file));
+      // Only a position that is in either vector can differ.
+      long rows = old == null ? file.visibleRows() : old.mostDeletedRows() + file.mostDeletedRows();
+      total += rows * perRow.applyAsDouble(file);
+    }
+    for (BucketFile file : unpaired.values()) {
+      total += file.visibleRows() * perRow.applyAsDouble(file);
+    }
+    boolean replaces = visibility.merges() && !(shared.isEmpty() && removed.isEmpty());
+    return (long) Math.ceil(replaces ? 2 * total : total);
   }
 }

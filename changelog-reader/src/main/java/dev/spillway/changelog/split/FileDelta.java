@@ -6,27 +6,31 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.paimon.table.source.DeletionFile;
+import org.jspecify.annotations.Nullable;
 
-/** The files that leave and join one bucket. A level upgrade shows one name on both sides. */
+/**
+ * The files that leave and join one bucket. A level upgrade, or a new deletion vector, shows one
+ * name on both sides.
+ */
 public record FileDelta(List<BucketFile> removed, List<BucketFile> added) {
+  private record Content(String file, @Nullable DeletionFile vector) {}
+
   public FileDelta() {
     this(new ArrayList<>(), new ArrayList<>());
   }
 
   /** The delta that turns one list of files into another. */
   public static FileDelta between(List<BucketFile> before, List<BucketFile> after) {
-    Function<BucketFile, String> placement = file -> file.meta().level() + "/" + file.name();
-    return new FileDelta(
-        absentFrom(after, before, placement), absentFrom(before, after, placement));
+    return new FileDelta(before, after).oneSided(BucketFile::placement);
   }
 
-  /** The files whose content is on one side only. */
-  public FileDelta withoutUpgrades() {
-    if (removed.isEmpty() || added.isEmpty()) {
-      return this;
-    }
+  /** The part of the delta that a reader can notice. */
+  public FileDelta visible(Visibility visibility) {
     return new FileDelta(
-        absentFrom(added, removed, BucketFile::name), absentFrom(removed, added, BucketFile::name));
+            removed.stream().filter(visibility::shows).toList(),
+            added.stream().filter(visibility::shows).toList())
+        .oneSided(visibility::identity);
   }
 
   public FileDelta undone() {
@@ -37,9 +41,18 @@ public record FileDelta(List<BucketFile> removed, List<BucketFile> added) {
     return Stream.concat(removed.stream(), added.stream());
   }
 
+  private FileDelta oneSided(Function<BucketFile, String> identity) {
+    if (removed.isEmpty() || added.isEmpty()) {
+      return this;
+    }
+    Function<BucketFile, Content> content =
+        file -> new Content(identity.apply(file), file.vector());
+    return new FileDelta(absentFrom(added, removed, content), absentFrom(removed, added, content));
+  }
+
   private static List<BucketFile> absentFrom(
-      List<BucketFile> other, List<BucketFile> files, Function<BucketFile, String> identity) {
-    Set<String> present = other.stream().map(identity).collect(Collectors.toSet());
-    return files.stream().filter(file -> !present.contains(identity.apply(file))).toList();
+      List<BucketFile> other, List<BucketFile> files, Function<BucketFile, Content> content) {
+    Set<Content> present = other.stream().map(content).collect(Collectors.toSet());
+    return files.stream().filter(file -> !present.contains(content.apply(file))).toList();
   }
 }

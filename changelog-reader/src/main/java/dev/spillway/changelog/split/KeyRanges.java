@@ -1,5 +1,6 @@
 package dev.spillway.changelog.split;
 
+import dev.spillway.changelog.SourceTable;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
@@ -12,8 +13,9 @@ import org.apache.paimon.data.InternalRow;
 public final class KeyRanges {
   private final Comparator<InternalRow> keyOrder;
 
-  public KeyRanges(Comparator<InternalRow> keyOrder) {
-    this.keyOrder = keyOrder;
+  public KeyRanges(SourceTable table) {
+    // The files of an append table all have the same empty key.
+    this.keyOrder = table.keyed() ? table.keyOrder() : Comparator.comparingInt(InternalRow::getFieldCount);
   }
 
   public boolean overlap(BucketFile first, BucketFile second) {
@@ -32,9 +34,12 @@ public final class KeyRanges {
 
   /** Whether one key may be in two of a bucket's levels above 0. */
   public boolean compactedLevelsOverlap(List<BucketFile> bucket) {
+    return anyOverlap(bucket.stream().filter(file -> file.meta().level() > 0).toList());
+  }
+
+  public boolean anyOverlap(List<BucketFile> files) {
     List<BucketFile> sorted =
-        bucket.stream()
-            .filter(file -> file.meta().level() > 0)
+        files.stream()
             .sorted(Comparator.comparing(file -> file.meta().minKey(), keyOrder))
             .toList();
     return IntStream.range(1, sorted.size())

@@ -1,4 +1,4 @@
-package dev.spillway.changelog.index;
+package dev.spillway.changelog.records;
 
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.BinaryRowWriter;
@@ -8,12 +8,11 @@ import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DataTypeRoot;
 import org.apache.paimon.types.DecimalType;
 import org.apache.paimon.types.LocalZonedTimestampType;
-import org.apache.paimon.types.RowKind;
 import org.apache.paimon.types.RowType;
 import org.apache.paimon.types.TimestampType;
 
 /** Copies rows into one reused {@link BinaryRow}, without boxing their flat columns. */
-final class RowEncoder {
+public final class RowEncoder {
   private final DataTypeRoot[] types;
   private final int[] precisions;
   private final int[] scales;
@@ -22,8 +21,8 @@ final class RowEncoder {
   private final BinaryRow row;
   private final BinaryRowWriter writer;
 
-  /** The encoded rows have the given columns and then a sequence number. */
-  RowEncoder(RowType type) {
+  /** The encoded rows have the given columns, and then this many BIGINTs for the caller to set. */
+  public RowEncoder(RowType type, int extraColumns) {
     int arity = type.getFieldCount();
     types = new DataTypeRoot[arity];
     precisions = new int[arity];
@@ -44,13 +43,12 @@ final class RowEncoder {
         precisions[i] = timestamp.getPrecision();
       }
     }
-    row = new BinaryRow(arity + 1);
+    row = new BinaryRow(arity + extraColumns);
     writer = new BinaryRowWriter(row);
   }
 
-  BinaryRow encode(InternalRow source, RowKind kind, long sequence) {
+  public BinaryRow encode(InternalRow source) {
     writer.reset();
-    writer.writeRowKind(kind);
     for (int i = 0; i < types.length; i++) {
       // Tombstones hold nulls even in NOT NULL columns.
       if (source.isNullAt(i)) {
@@ -59,7 +57,6 @@ final class RowEncoder {
         copy(source, i);
       }
     }
-    writer.writeLong(types.length, sequence);
     writer.complete();
     return row;
   }

@@ -6,16 +6,25 @@ import org.apache.paimon.KeyValue;
 import org.apache.paimon.data.InternalRow;
 import org.jspecify.annotations.Nullable;
 
-/** A cursor over a cached file, which stays in the cache until the cursor closes. */
-record PinnedCursor(RecordCursor records, LookupCache cache, CacheEntry entry)
+/**
+ * A cursor that holds something, such as memory or a pin, until it closes.
+ *
+ * @param onFailure runs when a read fails
+ */
+record OwnedCursor(RecordCursor records, Runnable onClose, Runnable onFailure)
     implements RecordCursor {
+
+  OwnedCursor(RecordCursor records, Runnable onClose) {
+    this(records, onClose, () -> {});
+  }
 
   @Override
   public @Nullable KeyValue next() throws IOException {
     try {
       return records.next();
     } catch (IOException e) {
-      throw damaged(e);
+      onFailure.run();
+      throw e;
     }
   }
 
@@ -24,20 +33,22 @@ record PinnedCursor(RecordCursor records, LookupCache cache, CacheEntry entry)
     try {
       return records.find(key);
     } catch (IOException e) {
-      throw damaged(e);
+      onFailure.run();
+      throw e;
     }
   }
 
   @Override
-  public void close() throws IOException {
-    try (records) {
-      cache.unpin(entry);
-    }
+  public long position() {
+    return records.position();
   }
 
-  /** Keeps a retry of the task from meeting the same damaged copy. */
-  private IOException damaged(IOException cause) {
-    cache.drop(entry);
-    return cause;
+  @Override
+  public void close() throws IOException {
+    try {
+      records.close();
+    } finally {
+      onClose.run();
+    }
   }
 }

@@ -1,0 +1,33 @@
+package dev.spillway.changelog;
+
+import static dev.spillway.changelog.ChangeErrors.START_OVER;
+import static dev.spillway.changelog.ChangeErrors.error;
+
+/** Errors for a table whose stored rows have come to mean something else. */
+public final class TableErrors {
+  private TableErrors() {}
+
+  public static ChangeReadException retyped(String table, String column, String from, String to) {
+    return error(
+        "Cannot read changes of %s: column '%s' decides how rows merge, and its type changed from %s"
+            + " to %s, which can compare or add up its values otherwise and so alters rows without a"
+            + " commit. Read only versions written after the change. For a stream: %s",
+        table, column, from, to, START_OVER);
+  }
+
+  public static ChangeReadException vectorsSwitched(String table, long earlier, long later) {
+    return error(
+        "Cannot read changes of %s: 'deletion-vectors.enabled' was switched between snapshots %d and"
+            + " %d while the table was not fully compacted, which shows or hides rows without a"
+            + " commit. Read only versions written after the switch. For a stream: %s",
+        table, earlier, later, START_OVER);
+  }
+
+  public static ChangeReadException keyShownTwice(String table, long snapshot) {
+    return error(
+        "Cannot read changes of %s: around snapshot %d it can show one key twice, as happens when"
+            + " 'deletion-vectors.enabled' is switched on before a full compaction. Compact it with"
+            + " CALL sys.compact, and read only later versions. For a stream: %s",
+        table, snapshot, START_OVER);
+  }
+}
