@@ -64,7 +64,7 @@ public record CommitParts(List<FilePart> gone, List<FilePart> come, List<FilePar
       DeletionVector.read(fileIO, vector)
           .forEachDeletedPosition(position -> positions.add(Math.toIntExact(position)));
     }
-    positions.flip(0, Math.toIntExact(file.meta().rowCount()));
+    positions.flip(0, file.meta().rowCount());
     return positions;
   }
 }

@@ -15,7 +15,8 @@ public final class KeyRanges {
 
   public KeyRanges(SourceTable table) {
     // The files of an append table all have the same empty key.
-    this.keyOrder = table.keyed() ? table.keyOrder() : Comparator.comparingInt(InternalRow::getFieldCount);
+    this.keyOrder =
+        table.keyed() ? table.keyOrder() : Comparator.comparingInt(InternalRow::getFieldCount);
   }
 
   public boolean overlap(BucketFile first, BucketFile second) {
