@@ -11,7 +11,7 @@ import org.apache.spark.sql.SparkSession;
 public record Settings(boolean write, boolean strict, boolean scan, boolean compaction) {
   private static final String PREFIX = "spark.spillway.";
 
-  private static final Option<Boolean> WRITE =
+  public static final Option<Boolean> WRITE =
       Option.flag(
           PREFIX + "write.enabled", true, "Writes to Paimon tables take the columnar writer.");
   public static final Option<Boolean> STRICT =
@@ -19,10 +19,10 @@ public record Settings(boolean write, boolean strict, boolean scan, boolean comp
           PREFIX + "write.strict",
           false,
           "An insert that Paimon's own writer would have to do fails instead.");
-  private static final Option<Boolean> SCAN =
+  public static final Option<Boolean> SCAN =
       Option.flag(
           PREFIX + "scan.enabled", true, "Batch scans of Paimon tables give Spark column batches.");
-  private static final Option<Boolean> COMPACTION =
+  public static final Option<Boolean> COMPACTION =
       Option.flag(
           PREFIX + "compaction.enabled",
           true,

@@ -42,7 +42,7 @@ class ArchitectureTest {
           WRITER, SHARED + " support spill route shuffle buffer file compact write",
           READER, ". split history schema plan stream records index cache diff",
           SPARK,
-              "shim settings task vector write write.exec sink write.rowlevel write.plan scan changes changes.plan support .");
+              "shim settings task commit vector write write.exec sink write.rowlevel write.plan scan changes changes.plan support .");
 
   /** What Spark 4.1 moves or changes, and Scala 2.12 lacks. */
   private static final String VERSIONED =
@@ -147,7 +147,8 @@ class ArchitectureTest {
                         type.getPackageName().equals(SPARK)
                             && type.getModifiers().contains(JavaModifier.PUBLIC))
                 .map(JavaClass::getSimpleName))
-        .containsExactlyInAnyOrder("SpillwayExtensions", "SpillwayCatalog");
+        .containsExactlyInAnyOrder(
+            "SpillwayExtensions", "SpillwayCatalog", "SpillwayGenericCatalog");
     // Users meet these by name: in a catch, in their log settings and in EXPLAIN.
     assertThat(
             PRODUCT.stream()
