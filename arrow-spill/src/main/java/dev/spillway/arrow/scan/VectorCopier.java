@@ -16,6 +16,7 @@ import org.apache.paimon.data.columnar.IntColumnVector;
 import org.apache.paimon.data.columnar.LongColumnVector;
 import org.apache.paimon.data.columnar.ShortColumnVector;
 import org.apache.paimon.data.columnar.TimestampColumnVector;
+import org.apache.paimon.data.columnar.heap.AbstractHeapVector;
 import org.apache.paimon.data.columnar.heap.HeapBytesVector;
 import org.apache.paimon.data.columnar.heap.HeapDoubleVector;
 import org.apache.paimon.data.columnar.heap.HeapIntVector;
@@ -50,9 +51,7 @@ final class VectorCopier {
     // Nothing may be asked of a null: a column that a file lacks has no typed vector at all.
     for (int row = from; row < to; row++) {
       int start = row;
-      while (row < to && !vector.isNullAt(row)) {
-        row++;
-      }
+      row = nextNull(vector, row, to);
       if (start < row && target instanceof FixedColumn fixed) {
         copyNumbers(vector, type, start, row, fixed);
       } else if (start < row) {
@@ -62,6 +61,21 @@ final class VectorCopier {
         target.appendNull();
       }
     }
+  }
+
+  /** Heap vectors have a loop of their own: a call site that meets every class is not inlined. */
+  private static int nextNull(ColumnVector vector, int from, int to) {
+    int row = from;
+    if (vector instanceof AbstractHeapVector heap) {
+      while (row < to && !heap.isNullAt(row)) {
+        row++;
+      }
+    } else {
+      while (row < to && !vector.isNullAt(row)) {
+        row++;
+      }
+    }
+    return row;
   }
 
   private static void copyBytes(BytesColumnVector vector, int from, int to, BytesColumn target) {

@@ -1,5 +1,6 @@
 package dev.spillway.bench.jmh;
 
+import dev.spillway.arrow.task.MemoryPool;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.cache.LookupCache;
 import dev.spillway.changelog.cache.TaskScope;
@@ -13,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 import org.apache.paimon.catalog.Catalog;
@@ -30,6 +32,7 @@ import org.apache.paimon.table.sink.BatchWriteBuilder;
 import org.apache.paimon.table.source.ReadBuilder;
 import org.apache.paimon.types.DataTypes;
 import org.apache.paimon.utils.FileIOUtils;
+import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
@@ -84,14 +87,14 @@ public class LookupBenchmark {
   /** A running stream, whose state holds the old rows. */
   @Benchmark
   public long warm() throws IOException {
-    return read(new TaskScope(warmCache, directory, "stream"));
+    return read(scope(warmCache, "stream"));
   }
 
   /** A stream's first micro-batch, which builds that state. */
   @Benchmark
   public long coldStream() throws IOException {
     LookupCache cache = new LookupCache();
-    long sum = read(new TaskScope(cache, directory, "stream"));
+    long sum = read(scope(cache, "stream"));
     cache.release("stream");
     return sum;
   }
@@ -99,7 +102,7 @@ public class LookupBenchmark {
   /** A batch read, which scans and keeps nothing. */
   @Benchmark
   public long coldBatch() throws IOException {
-    return read(new TaskScope(new LookupCache(), directory, null));
+    return read(scope(new LookupCache(), null));
   }
 
   /** The yardstick for a cold read: stock Paimon's scan of the bucket. */
@@ -164,5 +167,24 @@ public class LookupBenchmark {
       }
       commit.commit(write.prepareCommit());
     }
+  }
+
+  private TaskScope scope(LookupCache cache, @Nullable String stream) {
+    return new TaskScope(
+        cache,
+        () -> directory.resolve(UUID.randomUUID().toString()).toFile(),
+        /* encrypted= */ false,
+        new Unlimited(),
+        stream);
+  }
+
+  private static final class Unlimited implements MemoryPool {
+    @Override
+    public long acquire(long bytes) {
+      return bytes;
+    }
+
+    @Override
+    public void release(long bytes) {}
   }
 }
