@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -38,15 +39,18 @@ import org.apache.paimon.data.InternalMap;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.disk.IOManager;
 import org.apache.paimon.format.parquet.ParquetUtil;
+import org.apache.paimon.index.HashBucketAssigner;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.manifest.ManifestEntry;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.shade.org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.BatchTableCommit;
 import org.apache.paimon.table.sink.BatchTableWrite;
 import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.sink.RowPartitionKeyExtractor;
 import org.apache.paimon.table.source.DataSplit;
 import org.apache.paimon.table.source.Split;
 import org.apache.paimon.types.DataType;
@@ -225,14 +229,34 @@ public final class TestTable {
   private void writeStock(List<GenericRow> rows, boolean compact) throws Exception {
     try (BatchTableWrite write = table.newBatchWriteBuilder().newWrite()) {
       write.withIOManager(compactionDisk());
+      ToIntFunction<GenericRow> buckets = stockBuckets();
       for (GenericRow row : rows) {
-        write.write(row);
+        write.write(row, buckets.applyAsInt(row));
       }
       for (ManifestEntry entry : compact ? files() : List.<ManifestEntry>of()) {
         write.compact(entry.partition(), entry.bucket(), true);
       }
       commit(write.prepareCommit());
     }
+  }
+
+  /** Dynamic buckets as a job with one assigner gives them, or -1 to leave it to the writer. */
+  private ToIntFunction<GenericRow> stockBuckets() {
+    if (table.bucketMode() != BucketMode.HASH_DYNAMIC) {
+      return row -> -1;
+    }
+    var keys = new RowPartitionKeyExtractor(table.schema());
+    var assigner =
+        new HashBucketAssigner(
+            table.snapshotManager(),
+            "stock",
+            table.store().newIndexFileHandler(),
+            1,
+            1,
+            0,
+            table.coreOptions().dynamicBucketTargetRowNum(),
+            table.coreOptions().dynamicBucketMaxBuckets());
+    return row -> assigner.assign(keys.partition(row), keys.trimmedPrimaryKey(row).hashCode());
   }
 
   private WriteContext context(boolean fullCompaction, SpillDisk disk) {

@@ -99,10 +99,6 @@ public final class Router {
     return ChannelComputer.select(slot.partition(), place, tasks);
   }
 
-  public Slot slot(int id) {
-    return rows.slots().get(id);
-  }
-
   public long retainedBytes() {
     return lookup == null ? 0 : lookup.retainedBytes();
   }

@@ -11,10 +11,6 @@ import org.apache.paimon.data.BinaryRow;
  * @param totalBuckets how many buckets the partition has, or -1 if that is not fixed
  */
 public record Slot(BinaryRow partition, int bucket, int totalBuckets) {
-  public Slot(BinaryRow partition, int bucket) {
-    this(partition, bucket, -1);
-  }
-
   /** The bucket of the rows that wait for this share or assigner. */
   static int waitingFor(int awaited) {
     return ~awaited;

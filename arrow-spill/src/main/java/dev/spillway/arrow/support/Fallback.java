@@ -23,10 +23,6 @@ public record Fallback(Reason reason, String detail, String remedy) {
     ROW_LEVEL_COMMAND
   }
 
-  public Fallback(Reason reason, String detail) {
-    this(reason, detail, "");
-  }
-
   /** The name and the detail, without the remedy. */
   @Override
   public String toString() {

@@ -9,30 +9,33 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.CoreOptions.ChangelogProducer;
-import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.PostponeUtils;
 import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.RowType;
 
 /** Checks a table against what is known to work, so that a new Paimon feature falls back too. */
 public final class TableSupport {
-  private static final String COPY = "Copy the rows to a new table";
-
   private TableSupport() {}
 
   public static Optional<Fallback> check(FileStoreTable table) {
     return reasons(table).stream().findFirst();
   }
 
-  public static Optional<Fallback> check(
-      boolean keyed, RowType columns, Map<String, String> options) {
-    return reasons(keyed ? List.of("") : List.of(), List.of(), columns, options).stream()
-        .findFirst();
+  /** Every reason to leave some write of this table to Paimon, with its dynamic options applied. */
+  public static List<Fallback> reasons(FileStoreTable table) {
+    return reasons(table, true);
   }
 
-  /** Every reason to leave this table's writes to Paimon, with its dynamic options applied. */
-  public static List<Fallback> reasons(FileStoreTable table) {
-    return reasons(table.primaryKeys(), table.partitionKeys(), table.rowType(), table.options());
+  /** The same for one write, which either replaces what it touches or adds to it. */
+  public static List<Fallback> reasons(FileStoreTable table, boolean overwrite) {
+    List<Fallback> buckets =
+        BucketSupport.reasons(
+            table.primaryKeys(),
+            table.partitionKeys(),
+            table.coreOptions(),
+            () -> !overwrite && hasRealBuckets(table));
+    return withOthers(buckets, table.rowType(), table.options());
   }
 
   /** The same, for a table that exists only as a statement so far. */
@@ -41,33 +44,23 @@ public final class TableSupport {
       List<String> partitionKeys,
       RowType columns,
       Map<String, String> options) {
+    return withOthers(
+        BucketSupport.reasons(primaryKeys, partitionKeys, new CoreOptions(options), () -> false),
+        columns,
+        options);
+  }
+
+  private static List<Fallback> withOthers(
+      List<Fallback> buckets, RowType columns, Map<String, String> options) {
     CoreOptions core = new CoreOptions(options);
     return Stream.of(
-            buckets(primaryKeys, partitionKeys, core),
-            formats(core),
-            columns(columns),
-            changelog(core),
-            options(options))
+            buckets.stream(), formats(core), columns(columns), changelog(core), options(options))
         .flatMap(reasons -> reasons)
         .toList();
   }
 
-  private static Stream<Fallback> buckets(
-      List<String> primaryKeys, List<String> partitionKeys, CoreOptions options) {
-    if (options.bucket() == BucketMode.POSTPONE_BUCKET) {
-      return because(
-          Reason.BUCKET_MODE,
-          "the table has postpone buckets",
-          COPY + " with a positive 'bucket'.");
-    } else if (options.bucket() == -1
-        && !primaryKeys.isEmpty()
-        && !primaryKeys.containsAll(partitionKeys)) {
-      return because(
-          Reason.BUCKET_MODE,
-          "the table's keys can move between partitions",
-          COPY + " whose primary key includes every partition column.");
-    }
-    return Stream.empty();
+  private static boolean hasRealBuckets(FileStoreTable table) {
+    return !PostponeUtils.getKnownNumBuckets(table).isEmpty();
   }
 
   private static Stream<Fallback> formats(CoreOptions options) {
@@ -103,15 +96,17 @@ public final class TableSupport {
   }
 
   private static Stream<Fallback> changelog(CoreOptions options) {
-    ChangelogProducer producer = options.changelogProducer();
-    return switch (producer) {
-      case NONE, LOOKUP, FULL_COMPACTION -> Stream.empty();
-      case INPUT ->
-          because(
-              Reason.INPUT_CHANGELOG,
-              "'changelog-producer' is '" + producer + "'",
-              "Set it to 'on-read' or 'lookup'.");
-    };
+    String format = options.changelogFileFormat();
+    if (options.changelogProducer() != ChangelogProducer.INPUT
+        || format == null
+        || CoreOptions.FILE_FORMAT_PARQUET.equalsIgnoreCase(format)) {
+      return Stream.empty();
+    }
+    return Stream.of(
+        new Fallback(
+            Reason.INPUT_CHANGELOG,
+            "the input changelog has " + format + " files",
+            "Unset 'changelog-file.format' with ALTER TABLE. The old files stay readable."));
   }
 
   private static Stream<Fallback> options(Map<String, String> options) {
@@ -127,7 +122,7 @@ public final class TableSupport {
         reasonFor(key),
         "the option '" + key + "' is set",
         KnownOptions.isImmutable(key)
-            ? COPY + " without '" + key + "', which cannot be changed."
+            ? "Copy the rows to a new table without '" + key + "', which cannot be changed."
             : "Unset '" + key + "' where it is set: on the table, the session or the write.");
   }
 
@@ -144,9 +139,5 @@ public final class TableSupport {
       return Reason.LEGACY_TIMESTAMPS;
     }
     return Reason.TABLE_OPTION;
-  }
-
-  private static Stream<Fallback> because(Reason reason, String detail, String remedy) {
-    return Stream.of(new Fallback(reason, detail, remedy));
   }
 }

@@ -17,15 +17,10 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.GenericRow;
-import org.apache.paimon.disk.IOManager;
-import org.apache.paimon.index.HashBucketAssigner;
 import org.apache.paimon.index.IndexFileHandler;
 import org.apache.paimon.schema.Schema;
-import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.BatchTableCommit;
-import org.apache.paimon.table.sink.BatchTableWrite;
 import org.apache.paimon.table.sink.CommitMessageImpl;
-import org.apache.paimon.table.sink.RowPartitionKeyExtractor;
 import org.apache.paimon.types.DataTypes;
 import org.apache.paimon.types.RowKind;
 import org.junit.jupiter.api.Test;
@@ -81,7 +76,7 @@ class DynamicBucketsTest {
             key + "/" + row.getInt(1), (id, old) -> row.getRowKind().isAdd() ? text : null);
       }
       if (round == 1 + seed % 3) {
-        writeStock(ours, rows);
+        ours.writeStock(rows);
       } else {
         var layout = new InputLayout(ours.table.rowType(), true, false);
         new ShuffledWrite(ours, layout, 1 + random.nextInt(5), 1 + random.nextInt(3))
@@ -203,30 +198,5 @@ class DynamicBucketsTest {
 
   private static List<GenericRow> rows(int from, int to) {
     return IntStream.range(from, to).mapToObj(key -> row(key, 0, 0)).toList();
-  }
-
-  /** As a job of Paimon's with one assigner does. */
-  @SuppressWarnings("try") // Paimon's close() declares Exception.
-  private void writeStock(TestTable target, List<GenericRow> rows) throws Exception {
-    FileStoreTable table = target.table;
-    var keys = new RowPartitionKeyExtractor(table.schema());
-    var assigner =
-        new HashBucketAssigner(
-            table.snapshotManager(),
-            "stock",
-            table.store().newIndexFileHandler(),
-            1,
-            1,
-            0,
-            table.coreOptions().dynamicBucketTargetRowNum(),
-            table.coreOptions().dynamicBucketMaxBuckets());
-    try (BatchTableWrite write = table.newBatchWriteBuilder().newWrite()) {
-      write.withIOManager(IOManager.create(root.toString()));
-      for (GenericRow row : rows) {
-        write.write(
-            row, assigner.assign(keys.partition(row), keys.trimmedPrimaryKey(row).hashCode()));
-      }
-      target.commit(write.prepareCommit());
-    }
   }
 }

@@ -83,10 +83,10 @@ class AppendTwinsTest {
         .option("write-only", "true");
     TestTable stock =
         new TestTable(dir, schema.option("write-max-writers-to-spill", "1000").build());
-    schema.option("write-max-writers-to-spill", random.pick(List.of("1", "4", "100")));
-    schema
-        .option("write-buffer-size", random.pick(List.of("32kb", "100kb", "256mb")))
-        .option("page-size", "1kb");
+    String openFiles = List.of("1", "4", "100").get(seed % 3);
+    String buffer = List.of("32kb", "100kb", "256mb").get(seed / 3 % 3);
+    schema.option("write-max-writers-to-spill", openFiles);
+    schema.option("write-buffer-size", buffer).option("page-size", "1kb");
     schema.option("spill-compression", random.pick(List.of("zstd", "lz4", "lzo", "none")));
     schema.option("local-sort.max-num-file-handles", random.pick(List.of("3", "5", "128")));
     schema.option("write-buffer-spill.max-disk-size", random.pick(List.of("60kb", "1gb", "1gb")));
@@ -104,7 +104,12 @@ class AppendTwinsTest {
         rows.get(i).setField(partition, value == 2 ? null : value);
       }
       stock.writeStock(rows);
-      ours.write(rows);
+      long spills = ours.write(rows).spillCount();
+      if (openFiles.equals("100") || buffer.equals("256mb")) {
+        assertThat(spills).isZero();
+      } else if (openFiles.equals("1") && buffer.equals("32kb")) {
+        assertThat(spills).isPositive();
+      }
     }
 
     assertThat(ours.rows()).isEqualTo(stock.rows());

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.spillway.arrow.RandomData;
 import dev.spillway.arrow.TestTable;
+import dev.spillway.arrow.support.TableSupport;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -239,6 +240,7 @@ class KeyedTwinsTest {
     TestTable ours = new TestTable(dir, schema.build());
     TestTable spilled = smallBuffer(schema);
 
+    assertThat(TableSupport.reasons(ours.table)).as("why users would not get this path").isEmpty();
     stock.writeStock(rows);
     assertThat(ours.write(rows).spillCount()).isZero();
     assertThat(spilled.write(rows).spillCount()).isPositive();

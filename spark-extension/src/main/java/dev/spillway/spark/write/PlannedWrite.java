@@ -10,7 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.paimon.CoreOptions;
 import org.apache.paimon.CoreOptions.PartitionSinkStrategy;
+import org.apache.paimon.Snapshot;
 import org.apache.paimon.spark.commands.PaimonSparkWriter;
 import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
@@ -54,7 +56,7 @@ public final class PlannedWrite {
       }
       started =
           new WriteCommitter(
-              target,
+              target.writesPostponeToRealBuckets() ? guardedFromRescale(target) : target,
               protocol,
               messages -> PaimonSparkWriter.apply(table).postCommit(Scala.seq(messages)));
     }
@@ -115,6 +117,14 @@ public final class PlannedWrite {
   @Override
   public String toString() {
     return request.target().toString();
+  }
+
+  /** Makes the commit fail if a later snapshot has changed a partition's bucket count. */
+  private static WriteTarget guardedFromRescale(WriteTarget target) {
+    FileStoreTable table = target.table();
+    long planned = table.latestSnapshot().map(Snapshot::id).orElse(0L);
+    return target.withTable(
+        table.copy(Map.of(CoreOptions.COMMIT_LAST_SAFE_SNAPSHOT.key(), Long.toString(planned))));
   }
 
   private ShufflePlan.Engine engine() {

@@ -9,6 +9,7 @@ import dev.spillway.spark.write.WriteCommitter;
 import dev.spillway.spark.write.WriteTarget;
 import dev.spillway.spark.write.exec.TaskWriter;
 import dev.spillway.tests.TestSpark;
+import dev.spillway.tests.probes.SpilledBytes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -43,8 +44,8 @@ class FailedWriteTest {
   private static final AtomicInteger RERUNS = new AtomicInteger();
 
   @ParameterizedTest
-  @ValueSource(strings = {")", ", 'bucket'='2', 'primary-key'='k,p')"})
-  void aRetriedTaskLeavesTheFilesOfACleanRun(String options) throws IOException {
+  @ValueSource(strings = {")", ", 'bucket'='2', 'primary-key'='k,p')", ", 'primary-key'='k,p')"})
+  void aRetriedTaskLeavesTheFilesOfACleanRun(String options) throws Exception {
     Twins twins =
         withProbe(
             SMALL_FILES + options,
@@ -56,11 +57,11 @@ class FailedWriteTest {
               return id;
             });
 
-    assertCleanRun(twins.sql(INSERT));
+    assertCleanRun(twins);
   }
 
   @Test
-  void anAttemptThatLosesTheRaceDeletesItsFiles() throws IOException {
+  void anAttemptThatLosesTheRaceDeletesItsFiles() throws Exception {
     Twins twins =
         withProbe(
             SMALL_FILES + ")",
@@ -70,10 +71,9 @@ class FailedWriteTest {
               }
               return id;
             });
-    twins.sql(INSERT);
 
-    assertThat(RERUNS).hasValue(1);
     assertCleanRun(twins);
+    assertThat(RERUNS).hasValue(1);
   }
 
   @Test
@@ -176,13 +176,20 @@ class FailedWriteTest {
   private static Twins withProbe(String definition, UDF1<Long, Long> probe) {
     SABOTAGED.set(0);
     Twins twins = Twins.create(definition);
+    twins.spillwaySession().conf().set("spark.paimon.write-buffer-size", "256kb");
+    twins.spillwaySession().conf().set("spark.paimon.write-max-writers-to-spill", "1");
     UDF1<Long, Long> identity = id -> id;
     twins.stockSession().udf().register("probe", identity, DataTypes.LongType);
     twins.spillwaySession().udf().register("probe", probe, DataTypes.LongType);
     return twins;
   }
 
-  private static void assertCleanRun(Twins twins) throws IOException {
+  private static void assertCleanRun(Twins twins) throws Exception {
+    twins.stockSession().sql(INSERT.replace("$t", twins.stockName()));
+    try (var spilled = new SpilledBytes(twins.spillwaySession().sparkContext())) {
+      twins.spillwaySession().sql(INSERT.replace("$t", twins.spillwayName()));
+      assertThat(spilled.total()).isPositive();
+    }
     assertThat(SABOTAGED).hasValue(1);
     twins.assertSameAndColumnar();
     var table = twins.spillwayTable();

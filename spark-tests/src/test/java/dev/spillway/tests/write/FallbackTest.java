@@ -40,9 +40,9 @@ class FallbackTest {
           FILE_FORMAT     | INT            | 'file.format'='orc'
           FILE_FORMAT     | INT            | 'primary-key'='k', 'bucket'='1', 'file.format.per.level'='0:avro'
           TABLE_OPTION    | VARIANT        | 'variant.inferShreddingSchema'='true'
-          INPUT_CHANGELOG | INT            | 'primary-key'='k', 'bucket'='1', 'changelog-producer'='input'
-          FILE_INDEX      | INT            | 'file-index.bloom-filter.columns'='k'
-          ROW_TRACKING    | INT            | 'row-tracking.enabled'='true'
+          INPUT_CHANGELOG | INT            | 'primary-key'='k', 'bucket'='1', 'changelog-producer'='input', 'changelog-file.format'='avro'
+          FILE_INDEX      | INT            | 'file-index.plugin.size'='1'
+          ROW_TRACKING    | INT            | 'row-tracking.enabled'='true', 'data-evolution.enabled'='true'
           CLUSTERING      | INT            | 'clustering.columns'='k'
           CLUSTERING      | INT            | 'sink.clustering.by-columns'='k'
           PARQUET_OPTION  | INT            | 'parquet.bloom.filter.enabled'='true'
@@ -52,6 +52,29 @@ class FallbackTest {
       Reason reason, String type, String options) {
     create("(k INT, v " + type + ") TBLPROPERTIES (" + options + ")");
     assertFallsBack(reason, "INSERT INTO " + table + " VALUES (1, null)");
+  }
+
+  @Test
+  void allReasonsAreExplainedAndTheirRemediesWork() {
+    create(
+        """
+        (k INT, v INT) TBLPROPERTIES ('file.format'='orc', 'clustering.columns'='k',
+        'parquet.writer.version'='v2')
+        """);
+    String insert = "INSERT INTO " + table + " VALUES (1, 1)";
+    assertThat(WritePlans.explain(session, insert))
+        .contains("FILE_FORMAT", "CLUSTERING", "PARQUET_OPTION")
+        .contains("'file.format' to 'parquet'", "Unset 'clustering.columns'")
+        .contains("Unset 'parquet.writer.version'");
+    session.sql(insert);
+
+    session.sql("ALTER TABLE " + table + " SET TBLPROPERTIES ('file.format'='parquet')");
+    session.sql(
+        "ALTER TABLE %s UNSET TBLPROPERTIES ('clustering.columns', 'parquet.writer.version')"
+            .formatted(table));
+    session.conf().set(STRICT, true);
+    session.sql(insert);
+    assertThat(Twins.rows(session, "SELECT * FROM " + table)).containsExactly("[1, 1]", "[1, 1]");
   }
 
   @Test
@@ -170,6 +193,7 @@ class FallbackTest {
         'team.contact'='data', 'sink.parallelism'='4', 'scan.mode'='latest', 'consumer-id'='c',
         'changelog-producer.on-read'='true', 'changelog-on-read.diff-compactions'='always',
         'row-tracking.enabled'='false', 'write.compaction-skip'='true', 'orc.compress'='zlib',
+        'blob-as-descriptor'='true', 'scalar-index.search-mode'='full',
         'parquet.enable.dictionary#v'='false', 'fields.v.stats-mode'='none')
         """);
     assertThat(WritePlans.explain(session, "INSERT INTO " + table + " VALUES (1, 1)"))

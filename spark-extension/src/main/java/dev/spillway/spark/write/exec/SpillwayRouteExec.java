@@ -34,13 +34,10 @@ public final class SpillwayRouteExec extends SparkPlan implements InputNode {
     boolean getsParcels = ParcelRows.areOutputOf(child);
     Leg leg = write.shuffle().indexShares() == 1 || getsParcels ? Leg.TO_WRITERS : Leg.TO_INDEX;
     var spec = new BatchShuffle.Spec(write.start().spec().table(), write.routing(), leg, tasks);
-    List<Integer> ordinals = input.ordinals();
     if (getsParcels) {
       return pack(child.execute(), parcels -> BatchShuffle.ofParcels(spec, parcels));
     } else if (child.supportsColumnar()) {
-      return pack(
-          child.executeColumnar().toJavaRDD().map(batch -> Input.select(batch, ordinals)).rdd(),
-          batches -> BatchShuffle.ofBatches(spec, batches));
+      return pack(input.batchesOf(child), batches -> BatchShuffle.ofBatches(spec, batches));
     }
     return pack(child.execute(), rows -> BatchShuffle.ofRows(spec, rows));
   }

@@ -4,9 +4,11 @@ import dev.spillway.arrow.route.Routing;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.WriteCommitter;
+import java.util.HashMap;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.spark.rdd.RDD;
@@ -34,6 +36,7 @@ public final class SpillwayWriteExec extends V2CommandExec implements InputNode 
   private final boolean routed;
   private final transient Function0<BoxedUnit> refreshCache;
   private final WriteMetrics writeMetrics;
+  private final transient CommitMetrics commitMetrics;
 
   public SpillwayWriteExec(
       SparkPlan child, Input input, boolean routed, Function0<BoxedUnit> refreshCache) {
@@ -42,22 +45,19 @@ public final class SpillwayWriteExec extends V2CommandExec implements InputNode 
     this.routed = routed;
     this.refreshCache = refreshCache;
     this.writeMetrics = new WriteMetrics(sparkContext());
+    this.commitMetrics = new CommitMetrics(sparkContext());
   }
 
   @Override
   public Seq<InternalRow> run() {
     WriteCommitter write = input.write().start();
-    List<Integer> ordinals = input.ordinals();
     if (routed) {
       runJob(
           write,
           child.execute(),
           (writer, parcel) -> writer.writeShuffled(ParcelRows.parcelIn(parcel)));
     } else if (child.supportsColumnar()) {
-      runJob(
-          write,
-          child.executeColumnar(),
-          (writer, batch) -> writer.writeBatch(Input.select(batch, ordinals)));
+      runJob(write, input.batchesOf(child), TaskWriter::writeBatch);
     } else {
       runJob(write, child.execute(), TaskWriter::write);
     }
@@ -87,7 +87,9 @@ public final class SpillwayWriteExec extends V2CommandExec implements InputNode 
               ClassTag.apply(byte[].class));
       List<CommitMessage> messages = messagesOf(results);
       routing.buckets().checkStillValid(write.spec().table(), messages);
+      long start = System.nanoTime();
       write.commit(messages);
+      commitMetrics.report(messages, TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start));
     } catch (Throwable failure) {
       try {
         write.abort(messagesOf(results));
@@ -104,7 +106,9 @@ public final class SpillwayWriteExec extends V2CommandExec implements InputNode 
 
   @Override
   public Map<String, SQLMetric> metrics() {
-    return Scala.immutable(writeMetrics.byName());
+    var all = new HashMap<>(writeMetrics.byName());
+    all.putAll(commitMetrics.byName());
+    return Scala.immutable(all);
   }
 
   @Override

@@ -7,7 +7,9 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.v2.V2CommandExec;
+import org.apache.spark.sql.execution.metric.SQLMetric;
 import scala.collection.immutable.IndexedSeq;
+import scala.collection.immutable.Map;
 import scala.collection.immutable.Seq;
 
 /**
@@ -27,6 +29,12 @@ public final class StockPaimonWriteExec extends V2CommandExec {
   public Seq<InternalRow> run() {
     decision.announce();
     return Scala.seq(List.of(child.executeCollect()));
+  }
+
+  /** Tools read a write's metrics from the top node. */
+  @Override
+  public Map<String, SQLMetric> metrics() {
+    return child.metrics();
   }
 
   @Override

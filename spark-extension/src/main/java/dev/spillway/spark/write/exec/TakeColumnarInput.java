@@ -2,24 +2,28 @@ package dev.spillway.spark.write.exec;
 
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.PlannedWrite;
+import dev.spillway.spark.write.exec.Input.Origin;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.ColumnarRule;
 import org.apache.spark.sql.execution.ColumnarToRowExec;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.types.AtomicType;
+import org.apache.spark.sql.types.VariantType;
 
 /**
  * Connects our nodes straight to a columnar child, where all that lies between is Spark's
- * conversion to rows and projections that change no value.
+ * conversion to rows and projections that change no value or add a constant.
  */
 public final class TakeColumnarInput extends ColumnarRule {
-  private record Source(SparkPlan plan, List<Integer> ordinals) {}
+  private record Source(SparkPlan plan, List<Origin> origins) {}
 
   @Override
   public Rule<SparkPlan> postColumnarTransitions() {
@@ -44,7 +48,7 @@ public final class TakeColumnarInput extends ColumnarRule {
     if (node instanceof InputNode consumer && !ParcelRows.areOutputOf(consumer.child())) {
       Optional<Source> source = columnarSource(consumer);
       if (source.isPresent()) {
-        Input input = new Input(consumer.input().write(), source.get().ordinals());
+        Input input = new Input(consumer.input().write(), source.get().origins());
         SparkPlan connected = consumer.withInput(source.get().plan(), input);
         connected.copyTagsFrom(node);
         return connected;
@@ -55,24 +59,38 @@ public final class TakeColumnarInput extends ColumnarRule {
 
   private static Optional<Source> columnarSource(InputNode consumer) {
     PlannedWrite write = consumer.input().write();
-    List<Integer> ordinals = consumer.input().ordinals();
+    List<Origin> origins = new ArrayList<>(consumer.input().origins());
     SparkPlan child = consumer.child();
     while (child instanceof ProjectExec project) {
       List<ExprId> below =
           Scala.list(project.child().output()).stream().map(Attribute::exprId).toList();
-      List<Integer> sources = new ArrayList<>();
-      for (int column = 0; column < ordinals.size(); column++) {
-        Expression projected = (Expression) project.projectList().apply(ordinals.get(column));
-        if (!(IdentityProjections.sourceOfColumn(projected, write.rejectsNull(column))
-            instanceof Attribute from)) {
+      for (int column = 0; column < origins.size(); column++) {
+        if (!(origins.get(column) instanceof Input.Ordinal ordinal)) {
+          continue;
+        }
+        Expression source =
+            IdentityProjections.sourceOfColumn(
+                (Expression) project.projectList().apply(ordinal.value()),
+                write.rejectsNull(column));
+        if (source instanceof Attribute from) {
+          origins.set(column, new Input.Ordinal(below.indexOf(from.exprId())));
+        } else if (source instanceof Literal literal && fitsConstantVector(literal)) {
+          origins.set(column, new Input.Constant(literal));
+        } else {
           return Optional.empty();
         }
-        sources.add(below.indexOf(from.exprId()));
       }
-      ordinals = List.copyOf(sources);
       child = project.child();
     }
     SparkPlan source = child instanceof ColumnarToRowExec toRows ? toRows.child() : child;
-    return source.supportsColumnar() ? Optional.of(new Source(source, ordinals)) : Optional.empty();
+    return source.supportsColumnar()
+        ? Optional.of(new Source(source, List.copyOf(origins)))
+        : Optional.empty();
+  }
+
+  private static boolean fitsConstantVector(Literal literal) {
+    return literal.value() == null
+        || (literal.dataType() instanceof AtomicType
+            && !(literal.dataType() instanceof VariantType));
   }
 }

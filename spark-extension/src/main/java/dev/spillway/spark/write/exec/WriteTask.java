@@ -99,7 +99,7 @@ final class WriteTask<T> extends AbstractFunction2<TaskContext, Iterator<T>, byt
     }
   }
 
-  private static void awaitPermission(TaskContext context) throws CommitDeniedException {
+  static void awaitPermission(TaskContext context) throws CommitDeniedException {
     int stage = context.stageId();
     int partition = context.partitionId();
     int attempt = context.attemptNumber();

@@ -1,0 +1,77 @@
+package dev.spillway.arrow.support;
+
+import dev.spillway.arrow.support.Fallback.Reason;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.options.ConfigOption;
+import org.apache.paimon.table.BucketMode;
+
+/** Which ways of choosing buckets the columnar writer has. */
+final class BucketSupport {
+  private static final String DEFAULT_COUNT = CoreOptions.POSTPONE_DEFAULT_BUCKET_NUM.key();
+
+  /** With any of these, Paimon may rescale a partition for a batch of ordinary size. */
+  private static final List<ConfigOption<?>> RESCALING =
+      List.of(
+          CoreOptions.POSTPONE_TARGET_ROW_NUM_PER_BUCKET,
+          CoreOptions.POSTPONE_TARGET_SIZE_PER_BUCKET,
+          CoreOptions.POSTPONE_BATCH_WRITE_FIXED_BUCKET_RESCALE_LOAD_FACTOR);
+
+  private BucketSupport() {}
+
+  /**
+   * The reasons to leave a write to Paimon.
+   *
+   * @param addsToRealBuckets whether the write adds to a table that has rows in real buckets
+   */
+  static List<Fallback> reasons(
+      List<String> primaryKeys,
+      List<String> partitionKeys,
+      CoreOptions options,
+      BooleanSupplier addsToRealBuckets) {
+    if (options.bucket() == BucketMode.POSTPONE_BUCKET) {
+      return postponed(partitionKeys, options, addsToRealBuckets.getAsBoolean());
+    } else if (options.bucket() == -1
+        && !primaryKeys.isEmpty()
+        && !primaryKeys.containsAll(partitionKeys)) {
+      return List.of(
+          because(
+              "the table's keys can move between partitions",
+              "Copy the rows to a new table whose primary key includes every partition column."));
+    }
+    return List.of();
+  }
+
+  private static List<Fallback> postponed(
+      List<String> partitionKeys, CoreOptions options, boolean addsToRealBuckets) {
+    List<Fallback> reasons = new ArrayList<>();
+    if (!options.postponeBatchWriteFixedBucket()) {
+      reasons.add(
+          because(
+              "the rows wait in the postpone bucket",
+              "Unset '" + CoreOptions.POSTPONE_BATCH_WRITE_FIXED_BUCKET.key() + "'."));
+    }
+    if (options.postponeDefaultBucketNum().isEmpty()
+        && !(addsToRealBuckets && partitionKeys.isEmpty())) {
+      reasons.add(
+          because(
+              "the table has postpone buckets, whose count depends on the size of the write",
+              "Set '" + DEFAULT_COUNT + "' with ALTER TABLE."));
+    }
+    for (ConfigOption<?> option : RESCALING) {
+      if (addsToRealBuckets && options.toConfiguration().contains(option)) {
+        reasons.add(
+            because(
+                "the write may have to rescale postpone buckets, by '" + option.key() + "'",
+                "Unset '" + option.key() + "', and use sys.rescale when a partition has grown."));
+      }
+    }
+    return reasons;
+  }
+
+  private static Fallback because(String detail, String remedy) {
+    return new Fallback(Reason.BUCKET_MODE, detail, remedy);
+  }
+}
