@@ -1,6 +1,7 @@
 package dev.spillway.arrow.column;
 
 import dev.spillway.arrow.ColumnarErrors;
+import dev.spillway.arrow.bytes.BytePlanes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -67,15 +68,17 @@ public final class BatchIpc {
     return true;
   }
 
-  /** One record batch, without the schema. */
+  /** One record batch, packed and without the schema. */
   public static byte[] toBytes(Batch batch) throws IOException {
-    HeapStream out = new HeapStream(batch.bytes());
-    write(batch, new WriteChannel(out));
+    HeapStream out = new HeapStream(batch.bytes() / 2);
+    try (WriteChannel packing = new WriteChannel(BytePlanes.packing(out))) {
+      write(batch, packing);
+    }
     return out.toByteArray();
   }
 
   public static void fromBytes(byte[] bytes, Batch batch) throws IOException {
-    if (!read(new ReadChannel(HeapStream.reader(List.of(ByteBuffer.wrap(bytes)))), batch)) {
+    if (!read(new ReadChannel(BytePlanes.unpacking(HeapStream.reader(List.of(ByteBuffer.wrap(bytes))))), batch)) {
       throw ColumnarErrors.damagedBatch("it is empty");
     }
   }

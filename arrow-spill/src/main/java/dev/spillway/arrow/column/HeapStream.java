@@ -10,7 +10,7 @@ import java.util.Deque;
 import java.util.List;
 
 /**
- * A stream's bytes on the heap. The first page is sized to take them all, and the collector never
+ * A stream's bytes on the heap. The first page is sized to take most of them, and the collector never
  * moves one so large.
  */
 public final class HeapStream implements WritableByteChannel {

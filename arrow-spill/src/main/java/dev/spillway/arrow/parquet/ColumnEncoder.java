@@ -13,6 +13,7 @@ import org.apache.paimon.shade.org.apache.parquet.column.page.DictionaryPage;
 import org.apache.paimon.shade.org.apache.parquet.column.page.PageWriter;
 import org.apache.paimon.shade.org.apache.parquet.column.statistics.SizeStatistics;
 import org.apache.paimon.shade.org.apache.parquet.column.statistics.Statistics;
+import org.apache.paimon.table.SpecialFields;
 
 /** Cuts one leaf column into pages, each of which starts at a row. */
 final class ColumnEncoder {
@@ -29,10 +30,12 @@ final class ColumnEncoder {
   private final PageLevels repetitions;
   private final PageLevels definitions;
   private final ValueEncoder values;
+  private final boolean keyCopy;
   private int pageRows;
 
   ColumnEncoder(LeafPath path, ColumnDescriptor descriptor, EncoderScratch scratch) {
     this.path = path;
+    this.keyCopy = descriptor.getPath()[0].startsWith(SpecialFields.KEY_FIELD_PREFIX);
     this.descriptor = descriptor;
     this.scratch = scratch;
     this.repetitions = new PageLevels(descriptor.getMaxRepetitionLevel(), 0);
@@ -43,6 +46,11 @@ final class ColumnEncoder {
 
   ColumnDescriptor descriptor() {
     return descriptor;
+  }
+
+  /** Whether this is the copy of a key column, which leads a primary-key table's file. */
+  boolean isKeyCopy() {
+    return keyCopy;
   }
 
   void startChunk() {

@@ -5,14 +5,13 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.apache.paimon.shade.org.apache.parquet.column.ColumnDescriptor;
-import org.apache.paimon.shade.org.apache.parquet.compression.CompressionCodecFactory.BytesInputCompressor;
 
 /** What all the encoders of one task share: scratch arrays, and one compression context. */
 public final class EncoderScratch implements AutoCloseable {
   private static final long KEPT_BYTES = 8 << 20;
 
   private final ParquetSettings settings;
-  private final BytesInputCompressor compressor;
+  private final RepeatedPages compressor;
   private final GrowableBytes uncompressed = new GrowableBytes();
   private final GrowableBytes compressed = new GrowableBytes();
   private long[] longs = new long[0];
@@ -27,7 +26,7 @@ public final class EncoderScratch implements AutoCloseable {
 
   public EncoderScratch(ParquetSettings settings) {
     this.settings = settings;
-    this.compressor = PageCompressor.of(settings, uncompressed, compressed);
+    this.compressor = new RepeatedPages(PageCompressor.of(settings, uncompressed, compressed));
   }
 
   /** The heap that the scratch arrays hold. */
@@ -56,7 +55,7 @@ public final class EncoderScratch implements AutoCloseable {
     return settings;
   }
 
-  BytesInputCompressor compressor() {
+  RepeatedPages compressor() {
     return compressor;
   }
 

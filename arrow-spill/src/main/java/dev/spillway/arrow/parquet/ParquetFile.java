@@ -55,10 +55,12 @@ public final class ParquetFile {
     pageBytes = 0;
     for (int i = 0; i < pages.length; i++) {
       ColumnEncoder column = encoder.columns.get(i);
+      encoder.scratch.compressor().expectAgain(column.isKeyCopy());
       column.write(batch, from, to, pages[i]);
       bytes += column.bufferedBytes();
       pageBytes += pages[i].getMemSize();
     }
+    encoder.scratch.compressor().forget();
     encoder.scratch.trim();
     bufferedBytes = bytes + pageBytes;
     rowGroupRows += to - from;
@@ -96,8 +98,11 @@ public final class ParquetFile {
       }
       rowGroup = null;
       for (int i = 0; i < pages.length; i++) {
-        encoder.columns.get(i).finishChunk(pages[i]);
+        ColumnEncoder column = encoder.columns.get(i);
+        encoder.scratch.compressor().expectAgain(column.isKeyCopy());
+        column.finishChunk(pages[i]);
       }
+      encoder.scratch.compressor().forget();
       writer.startBlock(rowGroupRows);
       chunks.flushToFileWriter(writer);
       writer.endBlock();

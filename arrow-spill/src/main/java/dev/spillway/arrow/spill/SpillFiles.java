@@ -15,7 +15,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.paimon.CoreOptions;
 import org.apache.paimon.compression.CompressOptions;
+import org.apache.paimon.options.Options;
 
 /** One task's spill files. Closing removes any that are left. */
 public final class SpillFiles implements Closeable {
@@ -34,6 +36,19 @@ public final class SpillFiles implements Closeable {
   public SpillFiles(SpillDisk disk, CompressOptions compression) {
     this.disk = disk;
     this.format = new BlockFormat(compression);
+  }
+
+  /**
+   * With the table's codec if it chooses one or its level. Otherwise with LZ4: on packed runs it
+   * gives files as small as zstd does on plain ones, in a third of the time.
+   */
+  public static SpillFiles of(SpillDisk disk, CoreOptions table) {
+    Options options = table.toConfiguration();
+    boolean chosen =
+        options.contains(CoreOptions.SPILL_COMPRESSION)
+            || options.contains(CoreOptions.SPILL_COMPRESSION_ZSTD_LEVEL);
+    return new SpillFiles(
+        disk, chosen ? table.spillCompressOptions() : new CompressOptions("lz4", 0));
   }
 
   public File write(Content content) throws IOException {

@@ -6,11 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.spillway.arrow.RandomData;
 import dev.spillway.arrow.bytes.GrowableBytes;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.ipc.ReadChannel;
+import org.apache.arrow.vector.ipc.WriteChannel;
 import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.GenericArray;
 import org.apache.paimon.types.DataType;
@@ -155,14 +158,16 @@ class ColumnsTest {
   @Test
   void aBatchWithADamagedOffsetIsRefused() throws IOException {
     Batch batch = new Batch(List.of(column(DataTypes.BYTES(), new byte[4], new byte[4])));
-    byte[] good = BatchIpc.toBytes(batch);
+    HeapStream stream = new HeapStream(0);
+    BatchIpc.write(batch, new WriteChannel(stream));
+    byte[] good = stream.toByteArray();
     // The three offsets, padded to two words, lie before one word of values.
     for (int offset = 0; offset < 3; offset++) {
       for (int value : new int[] {-1, 9, Integer.MAX_VALUE, Integer.MIN_VALUE}) {
         byte[] bad = good.clone();
         GrowableBytes.setInt(bad, bad.length - 24 + 4 * offset, value);
 
-        assertThatThrownBy(() -> BatchIpc.fromBytes(bad, batch))
+        assertThatThrownBy(() -> BatchIpc.read(new ReadChannel(HeapStream.reader(List.of(ByteBuffer.wrap(bad)))), batch))
             .hasMessageContaining("Cannot read a spilled or shuffled batch");
       }
     }

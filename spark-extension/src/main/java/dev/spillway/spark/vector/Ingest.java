@@ -51,12 +51,15 @@ public final class Ingest {
   }
 
   /**
-   * Takes a slice of a batch, and returns where it ends. The rows seen so far suggest its length. A
+   * Takes a slice of a batch, and returns where it ends. The first slice of each batch starts at 0. The rows seen so far suggest its length. A
    * dictionary or a constant can stand for far more bytes than those, so a slice that outgrows its
    * room is taken back and cut shorter.
    */
   public int add(ColumnarBatch source, int from) throws IOException {
     stage.drain();
+    if (from == 0) {
+      slice.nextBatch();
+    }
     int first = batch.rows();
     int rows = Math.min(source.numRows() - from, sliceRows);
     while (!load(source, from, rows)) {

@@ -9,8 +9,18 @@ final class SliceScratch {
   final int[] starts = new int[ROWS];
   final int[] lengths = new int[ROWS];
   final boolean[] nulls = new boolean[ROWS];
+  private long batch;
   private long room;
   private long bytes;
+
+  /** The slices from here on are of another batch, whose vectors may have other dictionaries. */
+  void nextBatch() {
+    batch++;
+  }
+
+  long batch() {
+    return batch;
+  }
 
   void start(long roomBytes) {
     room = roomBytes;

@@ -13,6 +13,7 @@ import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
 import org.apache.spark.sql.execution.vectorized.WritableColumnVector;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarArray;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Appends ranges of one of Spark's vectors to a column. The vectors of Spark's own scans and cache
@@ -20,14 +21,12 @@ import org.apache.spark.sql.vectorized.ColumnarArray;
  * more room, the column is left unfinished, for the caller to truncate.
  */
 final class VectorLoader {
-  // A power of two. Ids that collide only miss.
-  private static final int RECENT_IDS = 1024;
-
   private final SparkValueKind source;
   private final Column column;
   private final SliceScratch slice;
   private final ValueLoader values;
   private final VectorLoader[] children;
+  private @Nullable DecodedStrings decoded;
 
   VectorLoader(DataType type, Column column, SliceScratch slice) {
     this.source = SparkValueKind.of(type);
@@ -102,9 +101,10 @@ final class VectorLoader {
   }
 
   private void loadBytes(WritableColumnVector vector, int from, int to) {
-    if (vector.hasDictionary() && to - from >= RECENT_IDS / 8) {
-      loadDictionaryBytes(vector, from, to);
-    } else if (!vector.hasDictionary() && vector.arrayData() instanceof OnHeapColumnVector data) {
+    if (vector.hasDictionary()) {
+      decoded = decoded == null ? new DecodedStrings() : decoded;
+      decoded.load(vector, from, to, slice, (BytesColumn) column);
+    } else if (vector.arrayData() instanceof OnHeapColumnVector data) {
       loadHeapBytes(vector, data.getByteBuffer(0, 0).array(), from, to);
     } else {
       loadValues(vector, from, to);
@@ -122,36 +122,6 @@ final class VectorLoader {
     }
     if (slice.take(bytes)) {
       ((BytesColumn) column).append(all, slice.starts, slice.lengths, slice.nulls, 0, to - from);
-    }
-  }
-
-  /**
-   * Spark allocates for each value that it decodes, so a repeated id is copied from its earlier
-   * row.
-   */
-  private void loadDictionaryBytes(WritableColumnVector vector, int from, int to) {
-    BytesColumn bytes = (BytesColumn) column;
-    WritableColumnVector ids = vector.getDictionaryIds();
-    int first = bytes.size() - from;
-    // For each id, the last row that had it, plus one.
-    int[] recent = slice.starts;
-    Arrays.fill(recent, 0, RECENT_IDS, 0);
-    slice.take((long) Integer.BYTES * (to - from));
-    for (int row = from; row < to && slice.fits(); row++) {
-      if (vector.isNullAt(row)) {
-        bytes.appendNull();
-        continue;
-      }
-      int id = ids.getDictId(row);
-      int earlier = recent[id & (RECENT_IDS - 1)] - 1;
-      if (earlier >= 0 && ids.getDictId(earlier) == id) {
-        bytes.repeat(first + earlier);
-      } else {
-        byte[] value = vector.getBinary(row);
-        bytes.appendBytes(value, 0, value.length);
-        recent[id & (RECENT_IDS - 1)] = row + 1;
-      }
-      slice.take(bytes.length(first + row));
     }
   }
 

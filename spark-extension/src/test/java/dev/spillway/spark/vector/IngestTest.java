@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
@@ -82,14 +83,9 @@ class IngestTest {
   @Test
   void aBurstOfOneLargeDictionaryValueIsTakenInSmallSlices() throws IOException {
     byte[] large = new byte[20_000];
-    BytesInput page =
-        BytesInput.concat(
-            BytesInput.fromInt(0), BytesInput.fromInt(large.length), BytesInput.from(large));
     try (Sink sink = new Sink(RowType.of(DataTypes.BYTES()), BATCH_BYTES);
         WritableColumnVector vector = OnHeapColumnVector.allocateColumns(9000, sink.schema)[0]) {
-      vector.setDictionary(
-          new ParquetDictionary(
-              new PlainBinaryDictionary(new DictionaryPage(page, 2, Encoding.PLAIN)), false));
+      vector.setDictionary(dictionary(new byte[0], large));
       vector.reserveDictionaryIds(9000).putInts(8192, 808, 1);
       vector.putNull(8500);
       vector.getDictionaryIds().putInt(8500, 77);
@@ -102,6 +98,31 @@ class IngestTest {
       assertThat(sink.finish().stream().map(row -> row.isNullAt(0) ? -1 : row.getBinary(0).length))
           .isEqualTo(expected);
       assertThat(sink.allocator.getPeakMemoryAllocation()).isLessThan(4 * BATCH_BYTES);
+    }
+  }
+
+  @Test
+  void eachBatchIsDecodedWithItsOwnDictionary() throws IOException {
+    Random random = new Random(1);
+    List<GenericRow> expected = new ArrayList<>();
+    try (Sink sink = new Sink(RowType.of(DataTypes.BYTES()), 64 << 10);
+        WritableColumnVector vector = OnHeapColumnVector.allocateColumns(4000, sink.schema)[0]) {
+      for (int entries : new int[] {3, 3, 5000, 1025}) {
+        byte[][] values = new byte[entries][];
+        for (int id = 0; id < entries; id++) {
+          values[id] = new byte[random.nextInt(80)];
+          random.nextBytes(values[id]);
+        }
+        vector.setDictionary(dictionary(values));
+        WritableColumnVector ids = vector.reserveDictionaryIds(4000);
+        for (int row = 0; row < 4000; row++) {
+          ids.putInt(row, random.nextInt(entries));
+          expected.add(GenericRow.of((Object) values[ids.getInt(row)]));
+        }
+        sink.feed(4000, vector);
+      }
+
+      assertThat(sink.finish()).isEqualTo(binary(sink.type, expected));
     }
   }
 
@@ -160,6 +181,16 @@ class IngestTest {
       assertThat(sink.finish())
           .isEqualTo(binary(type, List.of(GenericRow.of(new GenericArray(new Object[5000])))));
     }
+  }
+
+  private static ParquetDictionary dictionary(byte[]... values) throws IOException {
+    BytesInput page =
+        BytesInput.concat(
+            Stream.of(values)
+                .flatMap(value -> Stream.of(BytesInput.fromInt(value.length), BytesInput.from(value)))
+                .toList());
+    return new ParquetDictionary(
+        new PlainBinaryDictionary(new DictionaryPage(page, values.length, Encoding.PLAIN)), false);
   }
 
   private static void feed(Sink sink, Form form, List<GenericRow> rows) throws IOException {
