@@ -78,7 +78,9 @@ public final class BatchIpc {
   }
 
   public static void fromBytes(byte[] bytes, Batch batch) throws IOException {
-    if (!read(new ReadChannel(BytePlanes.unpacking(HeapStream.reader(List.of(ByteBuffer.wrap(bytes))))), batch)) {
+    if (!read(
+        new ReadChannel(BytePlanes.unpacking(HeapStream.reader(List.of(ByteBuffer.wrap(bytes))))),
+        batch)) {
       throw ColumnarErrors.damagedBatch("it is empty");
     }
   }

@@ -10,8 +10,8 @@ import java.util.Deque;
 import java.util.List;
 
 /**
- * A stream's bytes on the heap. The first page is sized to take most of them, and the collector never
- * moves one so large.
+ * A stream's bytes on the heap. The first page is sized to take most of them, and the collector
+ * never moves one so large.
  */
 public final class HeapStream implements WritableByteChannel {
   private static final int MAX_PAGE = 16 << 20;

@@ -74,7 +74,9 @@ class BytePlanesTest {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     try (WritableByteChannel packing = BytePlanes.packing(Channels.newChannel(out))) {
       for (int at = 0; at < raw.length; ) {
-        at += packing.write(ByteBuffer.wrap(raw, at, Math.min(raw.length - at, random.nextInt(20_000))));
+        at +=
+            packing.write(
+                ByteBuffer.wrap(raw, at, Math.min(raw.length - at, random.nextInt(20_000))));
       }
     }
     return out.toByteArray();

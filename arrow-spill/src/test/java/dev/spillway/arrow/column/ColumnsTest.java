@@ -167,7 +167,10 @@ class ColumnsTest {
         byte[] bad = good.clone();
         GrowableBytes.setInt(bad, bad.length - 24 + 4 * offset, value);
 
-        assertThatThrownBy(() -> BatchIpc.read(new ReadChannel(HeapStream.reader(List.of(ByteBuffer.wrap(bad)))), batch))
+        assertThatThrownBy(
+                () ->
+                    BatchIpc.read(
+                        new ReadChannel(HeapStream.reader(List.of(ByteBuffer.wrap(bad)))), batch))
             .hasMessageContaining("Cannot read a spilled or shuffled batch");
       }
     }

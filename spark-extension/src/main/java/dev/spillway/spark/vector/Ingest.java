@@ -51,9 +51,9 @@ public final class Ingest {
   }
 
   /**
-   * Takes a slice of a batch, and returns where it ends. The first slice of each batch starts at 0. The rows seen so far suggest its length. A
-   * dictionary or a constant can stand for far more bytes than those, so a slice that outgrows its
-   * room is taken back and cut shorter.
+   * Takes a slice of a batch, and returns where it ends. The first slice of each batch starts at 0.
+   * The rows seen so far suggest its length. A dictionary or a constant can stand for far more
+   * bytes than those, so a slice that outgrows its room is taken back and cut shorter.
    */
   public int add(ColumnarBatch source, int from) throws IOException {
     stage.drain();

@@ -187,7 +187,8 @@ class IngestTest {
     BytesInput page =
         BytesInput.concat(
             Stream.of(values)
-                .flatMap(value -> Stream.of(BytesInput.fromInt(value.length), BytesInput.from(value)))
+                .flatMap(
+                    value -> Stream.of(BytesInput.fromInt(value.length), BytesInput.from(value)))
                 .toList());
     return new ParquetDictionary(
         new PlainBinaryDictionary(new DictionaryPage(page, values.length, Encoding.PLAIN)), false);
