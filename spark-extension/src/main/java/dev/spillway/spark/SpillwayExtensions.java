@@ -3,6 +3,7 @@ package dev.spillway.spark;
 import dev.spillway.spark.changes.plan.ReadRules;
 import dev.spillway.spark.scan.ScanRules;
 import dev.spillway.spark.shim.VersionCheck;
+import dev.spillway.spark.support.SupportFunction;
 import dev.spillway.spark.write.plan.WriteRules;
 import org.apache.spark.sql.SparkSessionExtensions;
 import scala.runtime.AbstractFunction1;
@@ -17,6 +18,7 @@ public final class SpillwayExtensions extends AbstractFunction1<SparkSessionExte
     WriteRules.inject(extensions);
     ScanRules.inject(extensions);
     ReadRules.inject(extensions);
+    SupportFunction.inject(extensions);
     return BoxedUnit.UNIT;
   }
 }

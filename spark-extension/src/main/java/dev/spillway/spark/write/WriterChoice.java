@@ -2,6 +2,7 @@ package dev.spillway.spark.write;
 
 import dev.spillway.arrow.support.Fallback;
 import dev.spillway.spark.settings.Settings;
+import dev.spillway.spark.shim.SqlShell;
 import java.util.List;
 
 /** Who does a write, whichever way it came in: the columnar writer, stock Paimon, or nobody. */
@@ -31,7 +32,10 @@ public sealed interface WriterChoice
   record Refused(StockWrite stock) implements WriterChoice {
     @Override
     public void checkAllowed() {
-      throw WriteErrors.strict(stock);
+      SqlShell.planning(
+          () -> {
+            throw WriteErrors.strict(stock);
+          });
     }
 
     @Override

@@ -33,6 +33,7 @@ class RowLevelHistoryTest {
           MUD  | false | 'primary-key'='k,p', 'bucket'='1', 'deletion-vectors.enabled'='true', 'sequence.field'='v'
           MUD  | false | 'primary-key'='k,p', 'bucket'='1', 'merge-engine'='partial-update', 'partial-update.remove-record-on-delete'='true'
           DI   | false | 'primary-key'='k,p', 'bucket'='1', 'merge-engine'='aggregation', 'fields.v.aggregate-function'='sum', 'aggregation.remove-record-on-delete'='true'
+          I    | false | 'primary-key'='k,p', 'bucket'='1', 'merge-engine'='first-row'
           MUD  | false | 'bucket'='-1'
           MUD  | true  | 'bucket'='2', 'bucket-key'='k'
           MUD  | false | 'bucket'='2', 'bucket-key'='k', 'deletion-vectors.enabled'='true'

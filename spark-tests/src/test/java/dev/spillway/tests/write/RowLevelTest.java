@@ -1,5 +1,6 @@
 package dev.spillway.tests.write;
 
+import static org.apache.spark.sql.functions.col;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -100,6 +101,53 @@ class RowLevelTest {
         .bySpillway("UPDATE $t SET n.b = null WHERE `a key` IN (SELECT n.a + 5 FROM $t)")
         .bySpillway("DELETE FROM $t WHERE `a key` = (SELECT max(`a key`) FROM $t)");
     assertThat(twins.columnarFiles()).isEqualTo(3);
+  }
+
+  @Test
+  void aConditionWithoutAnEqualityAndAnEmptyTarget() {
+    String merge =
+        "MERGE INTO $t t USING (VALUES (1, 10), (5, 50) AS x(k, v)) s ON t.k BETWEEN s.k AND s.k + 1"
+            + " WHEN MATCHED THEN UPDATE SET v = t.v + s.v WHEN NOT MATCHED THEN INSERT *";
+    var twins = new RowLevelTwins("(k INT, v INT) TBLPROPERTIES (" + KEYED + ")", false);
+    assertThat(twins.bySpillway(merge).bySpillway(merge).rows())
+        .containsExactly("[1,20]", "[5,100]");
+  }
+
+  @Test
+  void theDataFrameApiAndCharColumnsThatSparkDoesNotPad() {
+    sql("CREATE TABLE $t (k INT, c CHAR(3)) TBLPROPERTIES (" + KEYED + ")");
+    sql("INSERT INTO $t VALUES (1, 'a'), (2, 'b')");
+    session.conf().set("spark.sql.readSideCharPadding", false);
+    sql("DELETE FROM $t WHERE c = 'b'");
+    session
+        .sql("SELECT 1 k, 'm' c")
+        .as("s")
+        .mergeInto(table, col("s.k").equalTo(col(table + ".k")))
+        .whenMatched()
+        .updateAll()
+        .merge();
+    assertThat(rows()).containsExactly("[1, 'm  ']");
+    var loaded = TestSpark.table(table);
+    assertThat(TableFiles.live(loaded))
+        .hasSize(3)
+        .allMatch(file -> TableFiles.isSpillways(loaded, file));
+  }
+
+  @Test
+  void aPathWriteAppliesRowKinds() {
+    Twins twins = filledTwins(KEYED, false).twins().set("spark.paimon.write.merge-schema", "true");
+    twins.write(
+        (spark, name) ->
+            spark
+                .sql(
+                    "VALUES (1, 1, 3Y), (2, 2, 1Y), (2, 20, 2Y), (3, 3, 1Y), (9, 9, 0Y) AS x(k, v, _row_kind_)")
+                .coalesce(1)
+                .write()
+                .format("paimon")
+                .mode("append")
+                .save(TestSpark.table(name).location().toString()));
+    assertThat(twins.assertSameAndColumnar().query("SELECT * FROM $t WHERE k IN (1, 2, 3, 9)"))
+        .containsExactly("[2, 20]", "[9, 9]");
   }
 
   @Test

@@ -20,13 +20,18 @@ final class WritePlans {
 
   /** The one Spillway write node that an action runs, after it has run. */
   static SparkPlan executedBy(SparkSession session, Runnable action) {
-    List<SparkPlan> writes = new CopyOnWriteArrayList<>();
+    return executionOf(session, action).executedPlan();
+  }
+
+  /** The statement whose top node that is. */
+  static QueryExecution executionOf(SparkSession session, Runnable action) {
+    List<QueryExecution> writes = new CopyOnWriteArrayList<>();
     var listener =
         new QueryExecutionListener() {
           @Override
           public void onSuccess(String name, QueryExecution execution, long nanos) {
             if (execution.executedPlan().nodeName().equals("SpillwayWrite")) {
-              writes.add(execution.executedPlan());
+              writes.add(execution);
             }
           }
 

@@ -2,6 +2,7 @@ package dev.spillway.spark.write.plan;
 
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.PlanCopies;
+import dev.spillway.spark.shim.SqlShell;
 import dev.spillway.spark.shim.WriteCommands;
 import dev.spillway.spark.write.CommitProtocol;
 import dev.spillway.spark.write.PlannedWrite;
@@ -47,6 +48,10 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
+    return SqlShell.planning(() -> choose(plan));
+  }
+
+  private LogicalPlan choose(LogicalPlan plan) {
     Optional<RowLevelStatement> rowLevel = RowLevelStatement.of(plan);
     if (rowLevel.isPresent()) {
       if (Settings.of(session).write() && rowLevel.get().writesData()) {
@@ -54,10 +59,10 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
       }
     } else if (plan instanceof Union multiInsert
         && multiInsert.children().head() instanceof Command) {
-      return plan.mapChildren(this::apply);
+      return plan.mapChildren(this::choose);
     } else if (plan instanceof V2WriteCommand command
         && command.table() instanceof DataSourceV2Relation relation) {
-      return choose(command, relation);
+      return chooseForInsert(command, relation);
     } else if (plan instanceof ReplaceTableAsSelect) {
       PlannedTable.of(session, plan).ifPresent(table -> ReplaceTableGuard.check(session, table));
     } else if (plan instanceof SaveIntoDataSourceCommand save
@@ -70,7 +75,7 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
     return plan;
   }
 
-  private LogicalPlan choose(V2WriteCommand command, DataSourceV2Relation relation) {
+  private LogicalPlan chooseForInsert(V2WriteCommand command, DataSourceV2Relation relation) {
     LogicalPlan plan = (LogicalPlan) command;
     if (WriteCommands.writeOf(plan).isPresent()) {
       return plan;

@@ -10,6 +10,7 @@ public final class WriteRules {
 
   public static void inject(SparkSessionExtensions extensions) {
     SinkRules.inject(extensions);
+    extensions.injectHintResolutionRule(ColumnarCompaction::new);
     extensions.injectPostHocResolutionRule(ExplainPlannedWriter::new);
     extensions.injectPreCBORule(ChooseWriter::new);
     extensions.injectPlannerStrategy(WriteStrategy::new);
