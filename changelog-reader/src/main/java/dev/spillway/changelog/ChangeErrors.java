@@ -81,14 +81,6 @@ public final class ChangeErrors {
         table, option, fromSchema, toSchema, START_OVER);
   }
 
-  public static ChangeReadException orderChanged(String table, String column) {
-    return error(
-        "Cannot read changes of %s: column '%s' decides how rows merge, and its type changed to or"
-            + " from text, which orders it otherwise and alters rows without a commit. Read only"
-            + " versions written after the change. For a stream: %s",
-        table, column, START_OVER);
-  }
-
   public static ChangeReadException lookupSwitched(String table, long earlier, long later) {
     return error(
         "Cannot read changes of %s: 'changelog-producer'='lookup' or 'force-lookup' was switched"

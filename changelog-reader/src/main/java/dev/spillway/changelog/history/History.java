@@ -162,11 +162,7 @@ public final class History {
 
   /** The same among the snapshots after {@code read} and up to {@code last}, or else that one. */
   public long lastAtOrBefore(Instant time, long read, long last) {
-    long id = read;
-    while (id < last && !timeOf(id + 1).isAfter(time)) {
-      id++;
-    }
-    return id;
+    return firstWhere(read + 1, last + 1, id -> timeOf(id).isAfter(time)) - 1;
   }
 
   /** The last snapshot committed under this schema, unless there was none or it has expired. */
@@ -198,8 +194,12 @@ public final class History {
 
   /** The first id that passes a test which all later ones pass too, or latest + 1. */
   private long firstWhere(LongPredicate test) {
-    long low = Math.max(earliest(), Snapshot.FIRST_SNAPSHOT_ID);
-    long high = latest() + 1;
+    return firstWhere(Math.max(earliest(), Snapshot.FIRST_SNAPSHOT_ID), latest() + 1, test);
+  }
+
+  private static long firstWhere(long from, long end, LongPredicate test) {
+    long low = from;
+    long high = end;
     while (low < high) {
       long middle = (low + high) >>> 1;
       if (test.test(middle)) {

@@ -32,7 +32,6 @@ public final class BatchRange {
           "incremental-between-timestamp");
 
   private final SourceTable table;
-  private final History history;
   private final Position from;
   private final @Nullable Snapshot startTag;
 
@@ -62,15 +61,6 @@ public final class BatchRange {
     return of(table, start, end, options.netChanges());
   }
 
-  /** Kept until its callers have moved. */
-  public BatchRange(SourceTable table, Bound start, Bound stop) {
-    this(of(table, start, stop, false));
-  }
-
-  private BatchRange(BatchRange r) {
-    this(r.table, r.from, r.startTag, r.end, r.net);
-  }
-
   /** A range that holds no commit is empty. One whose ends are the wrong way round is an error. */
   public static BatchRange of(SourceTable table, Bound start, Bound stop, boolean net) {
     History history = new History(table);
@@ -98,7 +88,6 @@ public final class BatchRange {
       @Nullable Snapshot end,
       boolean net) {
     this.table = table;
-    this.history = new History(table);
     this.from = from;
     this.startTag = startTag;
     this.end = end;
@@ -115,26 +104,7 @@ public final class BatchRange {
       return List.of();
     }
     ChangePlanner planner = new ChangePlanner(table, new SchemaGuard(table), filter);
-    if (!net) {
-      return planner.plan(from, history.at(end));
-    }
-    if (startTag != null) {
-      return planner.planNet(planner.filesAt(startTag, end), end);
-    }
-    if (from.snapshot() == 0) {
-      return planner.planNet(Map.of(), end);
-    }
-    history.verify(from);
-    Snapshot base = history.find(from.snapshot());
-    List<ChangeSplit> splits =
-        planner.planNet(
-            base != null
-                ? planner.filesAt(base, end)
-                : planner.filesBefore(history.require(from.snapshot() + 1), end),
-            end);
-    planner.checkRemovedFilesRemain(
-        from, splits.stream().flatMap(split -> split.steps().stream()).toList());
-    return splits;
+    return net ? planner.planNet(from, startTag, end) : planner.plan(from, new History(table).at(end));
   }
 
   @Override

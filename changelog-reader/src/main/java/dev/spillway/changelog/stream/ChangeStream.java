@@ -93,6 +93,10 @@ public final class ChangeStream {
    * @param limited whether the {@code read.stream.*} options apply
    */
   public Position next(Position from, boolean limited) {
+    if (end.isReachedAt(from)) {
+      newest = from.snapshot();
+      return from;
+    }
     history.verify(from);
     pin.ifPresent(consumer -> consumer.hold(from));
     long latest = history.latest();

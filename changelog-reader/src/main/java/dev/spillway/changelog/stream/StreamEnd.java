@@ -1,5 +1,6 @@
 package dev.spillway.changelog.stream;
 
+import dev.spillway.changelog.history.Position;
 import dev.spillway.changelog.ChangeErrors;
 import dev.spillway.changelog.ChangeOptions;
 import dev.spillway.changelog.SourceTable;
@@ -45,6 +46,11 @@ final class StreamEnd {
     return time == null
         ? Math.max(read, Math.min(version, latest))
         : history.lastAtOrBefore(time, read, latest);
+  }
+
+  /** Whether nothing is left to deliver, whatever becomes of the table. */
+  boolean isReachedAt(Position position) {
+    return position.snapshot() >= version && !position.loading();
   }
 
   private boolean isBefore(Bound start) {

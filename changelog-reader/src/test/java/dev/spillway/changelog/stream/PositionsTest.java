@@ -172,6 +172,9 @@ class PositionsTest {
     table.write(put(1, 4));
     table.write(put(1, 5));
     assertThat(stream.brief()).containsExactly("-U(1,3)", "+U(1,4)");
+    table.write(put(1, 6));
+    table.expireAllButLatest();
+    assertThat(stream.brief()).isEmpty();
   }
 
   @Test

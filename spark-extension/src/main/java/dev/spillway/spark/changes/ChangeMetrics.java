@@ -11,19 +11,21 @@ public final class ChangeMetrics {
   private static final String MISSES = "lookupCacheMisses";
   private static final String EVICTIONS = "lookupCacheEvictions";
   private static final String HISTORICAL_BYTES = "historicalBytesRead";
+  private static final String INPUT_BYTES = "inputBytes";
 
   private ChangeMetrics() {}
 
   static CustomMetric[] supported() {
-    return new CustomMetric[] {new Hits(), new Misses(), new Evictions(), new HistoricalBytes()};
+    return new CustomMetric[] {new Hits(), new Misses(), new Evictions(), new HistoricalBytes(), new InputBytes()};
   }
 
-  static CustomTaskMetric[] values(ReadMetrics metrics) {
+  static CustomTaskMetric[] values(ReadMetrics metrics, long inputBytes) {
     return new CustomTaskMetric[] {
       new Value(HITS, metrics.hits()),
       new Value(MISSES, metrics.misses()),
       new Value(EVICTIONS, metrics.evictions()),
-      new Value(HISTORICAL_BYTES, metrics.historicalBytes())
+      new Value(HISTORICAL_BYTES, metrics.historicalBytes()),
+      new Value(INPUT_BYTES, inputBytes)
     };
   }
 
@@ -67,6 +69,13 @@ public final class ChangeMetrics {
   public static final class Evictions extends Sum {
     public Evictions() {
       super(EVICTIONS, "lookup cache evictions");
+    }
+  }
+
+  /** All that was read from the table's files. */
+  public static final class InputBytes extends Sum {
+    public InputBytes() {
+      super(INPUT_BYTES, "input bytes");
     }
   }
 

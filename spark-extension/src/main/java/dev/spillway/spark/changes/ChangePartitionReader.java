@@ -1,5 +1,7 @@
 package dev.spillway.spark.changes;
 
+import org.apache.spark.TaskContext;
+import org.apache.spark.executor.InputMetrics;
 import dev.spillway.changelog.diff.ChangeReader;
 import java.io.IOException;
 import java.util.Objects;
@@ -7,10 +9,12 @@ import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.read.PartitionReader;
 import org.jspecify.annotations.Nullable;
 
-/** One task's read of a split. */
+/** One task's read of a split. Synchronized, since a script's feeder may outlive the task. */
 final class ChangePartitionReader<T> implements PartitionReader<T> {
   private final ChangeReader changes;
   private final ChangeOutput<T> output;
+  private final InputMetrics taskInput = TaskContext.get().taskMetrics().inputMetrics();
+  private final long bytesBefore = taskInput.bytesRead();
   private @Nullable T current;
   private boolean ended;
 
@@ -20,7 +24,7 @@ final class ChangePartitionReader<T> implements PartitionReader<T> {
   }
 
   @Override
-  public boolean next() throws IOException {
+  public synchronized boolean next() throws IOException {
     current = ended ? null : output.next();
     if (current == null) {
       // Spark takes the final metrics before it closes a reader, and closing may evict.
@@ -36,12 +40,18 @@ final class ChangePartitionReader<T> implements PartitionReader<T> {
 
   @Override
   public CustomTaskMetric[] currentMetricsValues() {
-    return ChangeMetrics.values(changes.metrics());
+    return ChangeMetrics.values(changes.metrics(), inputBytes());
   }
 
   @Override
-  public void close() throws IOException {
+  public synchronized void close() throws IOException {
     end();
+    // Spark counts only what passes through Hadoop's file systems, which Paimon's own bypass.
+    taskInput.setBytesRead(Math.max(taskInput.bytesRead(), bytesBefore + inputBytes()));
+  }
+
+  private long inputBytes() {
+    return changes.metrics().inputBytes() + output.ownInputBytes();
   }
 
   private void end() throws IOException {

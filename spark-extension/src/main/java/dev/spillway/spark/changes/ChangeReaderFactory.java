@@ -1,5 +1,6 @@
 package dev.spillway.spark.changes;
 
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 import dev.spillway.changelog.cache.LookupCache;
 import dev.spillway.changelog.cache.TaskScope;
 import dev.spillway.changelog.diff.ChangeReader;
@@ -21,6 +22,17 @@ record ChangeReaderFactory(ChangeSource source, @Nullable String stream)
   public PartitionReader<InternalRow> createReader(InputPartition partition) {
     ChangeReader changes = open(partition);
     return new ChangePartitionReader<>(changes, new ChangeRows(source, changes));
+  }
+
+  @Override
+  public boolean supportColumnarReads(InputPartition partition) {
+    return source.columnar();
+  }
+
+  @Override
+  public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition partition) {
+    ChangeReader changes = open(partition);
+    return new ChangePartitionReader<>(changes, new ChangeBatches(source, changes));
   }
 
   private ChangeReader open(InputPartition partition) {

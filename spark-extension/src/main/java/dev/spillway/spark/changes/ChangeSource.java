@@ -1,7 +1,15 @@
 package dev.spillway.spark.changes;
 
+import dev.spillway.spark.settings.Settings;
+import org.apache.spark.sql.SparkSession;
 import dev.spillway.changelog.SourceTable;
 import java.io.Serializable;
 
 /** All that a task needs to know about one change read. */
-record ChangeSource(SourceTable table, ChangeLayout layout) implements Serializable {}
+record ChangeSource(SourceTable table, ChangeLayout layout, boolean columnar)
+    implements Serializable {
+  static ChangeSource of(SparkSession session, SourceTable table, ChangeLayout layout) {
+    return new ChangeSource(
+        table, layout, Settings.of(session).scan() && ChangeBatches.supports(table, layout));
+  }
+}

@@ -1,5 +1,8 @@
 package dev.spillway.spark.changes;
 
+import java.util.OptionalLong;
+import org.apache.spark.sql.connector.read.Statistics;
+import org.apache.spark.sql.connector.read.SupportsReportStatistics;
 import dev.spillway.changelog.plan.BatchRange;
 import dev.spillway.changelog.plan.SplitFilter;
 import dev.spillway.changelog.split.ChangeSplit;
@@ -12,7 +15,9 @@ import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.jspecify.annotations.Nullable;
 
 /** A scan of a closed range of changes. Equal scans let Spark reuse an exchange. */
-final class RangeScan extends ChangeScan implements Batch {
+final class RangeScan extends ChangeScan implements Batch, SupportsReportStatistics {
+  private record Estimate(OptionalLong sizeInBytes, OptionalLong numRows) implements Statistics {}
+
   private final BatchRange range;
   private final List<Predicate> filters;
   private @Nullable List<ChangeSplit> splits;
@@ -41,6 +46,15 @@ final class RangeScan extends ChangeScan implements Batch {
   @Override
   public PartitionReaderFactory createReaderFactory() {
     return new ChangeReaderFactory(source, null);
+  }
+
+  /** Spark plans joins by the size in memory, which is more than the compressed one. */
+  @Override
+  public Statistics estimateStatistics() {
+    long rows = splits().stream().mapToLong(ChangeSplit::estimatedRows).sum();
+    long stored = splits().stream().mapToLong(ChangeSplit::estimatedBytes).sum();
+    return new Estimate(
+        OptionalLong.of(Math.max(stored, rows * readSchema().defaultSize())), OptionalLong.of(rows));
   }
 
   @Override

@@ -37,14 +37,14 @@ public final class SparkChangeTable implements SupportsRead, VersionedChanges {
     // Bad options should fail the statement that has them, not the query that starts later.
     ChangeStream.checkOptions(table, times);
     return new SparkChangeTable(
-        new ChangeSource(table, layout),
+        ChangeSource.of(session, table, layout),
         TableCapability.MICRO_BATCH_READ,
         source -> () -> new StreamScan(source, times, session));
   }
 
-  public static SparkChangeTable batch(SourceTable table, ChangeLayout layout, BatchRange range) {
+  public static SparkChangeTable batch(SparkSession session, SourceTable table, ChangeLayout layout, BatchRange range) {
     return new SparkChangeTable(
-        new ChangeSource(table, layout),
+        ChangeSource.of(session, table, layout),
         TableCapability.BATCH_READ,
         source -> new RangeScanBuilder(source, range));
   }
@@ -55,7 +55,7 @@ public final class SparkChangeTable implements SupportsRead, VersionedChanges {
         || ChangeLayout.hasColumn(source.table(), ChangeLayout.VERSION)) {
       return Optional.empty();
     }
-    ChangeSource versioned = new ChangeSource(source.table(), ChangeLayout.VERSIONED_ROW_KIND);
+    ChangeSource versioned = new ChangeSource(source.table(), ChangeLayout.VERSIONED_ROW_KIND, source.columnar());
     return Optional.of(new SparkChangeTable(versioned, capability, scans));
   }
 

@@ -290,7 +290,9 @@ class ChangeStreamTest {
     StreamingQuery query = subscriber.start(Trigger.ProcessingTime(0));
     try {
       subscriber.await(query);
-      assertThat(LookupCache.shared().usage().files()).isEqualTo(before.files() + 1);
+      table.insert("(1, 2)");
+      subscriber.await(query);
+      assertThat(LookupCache.shared().usage().files()).isEqualTo(before.files() + 2);
     } finally {
       query.stop();
     }

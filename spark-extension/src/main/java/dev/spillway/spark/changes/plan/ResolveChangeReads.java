@@ -75,7 +75,7 @@ final class ResolveChangeReads extends Rule<LogicalPlan> {
     if (feed || (layout != ChangeLayout.AFTER_IMAGES && MistakenOptions.hasRange(read.given()))) {
       SourceTable table = feed ? PaimonRead.open(read.loaded(), read.options()) : read.open();
       BatchRange range = BatchRange.fromOptions(table, SessionTimes.of(session));
-      return Optional.of(SparkChangeTable.batch(table, layout, range));
+      return Optional.of(SparkChangeTable.batch(session, table, layout, range));
     }
     if (!IncrementalRange.readsChangelog(read.all())) {
       return Optional.empty();
@@ -86,7 +86,7 @@ final class ResolveChangeReads extends Rule<LogicalPlan> {
         .flatMap(
             table ->
                 IncrementalRange.of(table, times)
-                    .map(range -> SparkChangeTable.batch(table, layout, range)));
+                    .map(range -> SparkChangeTable.batch(session, table, layout, range)));
   }
 
   private LogicalPlan stream(StreamingRelationV2 relation, Table loaded) {
