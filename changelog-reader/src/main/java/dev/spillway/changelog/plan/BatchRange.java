@@ -10,7 +10,6 @@ import dev.spillway.changelog.history.Timestamps;
 import dev.spillway.changelog.schema.SchemaGuard;
 import dev.spillway.changelog.split.ChangeSplit;
 import java.util.List;
-import java.util.Map;
 import org.apache.paimon.Snapshot;
 import org.jspecify.annotations.Nullable;
 
@@ -104,7 +103,9 @@ public final class BatchRange {
       return List.of();
     }
     ChangePlanner planner = new ChangePlanner(table, new SchemaGuard(table), filter);
-    return net ? planner.planNet(from, startTag, end) : planner.plan(from, new History(table).at(end));
+    return net
+        ? planner.planNet(from, startTag, end)
+        : planner.plan(from, new History(table).at(end));
   }
 
   @Override

@@ -1,11 +1,11 @@
 package dev.spillway.changelog.stream;
 
-import dev.spillway.changelog.history.Position;
 import dev.spillway.changelog.ChangeErrors;
 import dev.spillway.changelog.ChangeOptions;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.history.Bound;
 import dev.spillway.changelog.history.History;
+import dev.spillway.changelog.history.Position;
 import dev.spillway.changelog.history.Timestamps;
 import java.time.Instant;
 import java.util.Optional;

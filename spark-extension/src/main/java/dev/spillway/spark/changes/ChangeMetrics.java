@@ -16,7 +16,9 @@ public final class ChangeMetrics {
   private ChangeMetrics() {}
 
   static CustomMetric[] supported() {
-    return new CustomMetric[] {new Hits(), new Misses(), new Evictions(), new HistoricalBytes(), new InputBytes()};
+    return new CustomMetric[] {
+      new Hits(), new Misses(), new Evictions(), new HistoricalBytes(), new InputBytes()
+    };
   }
 
   static CustomTaskMetric[] values(ReadMetrics metrics, long inputBytes) {

@@ -1,10 +1,10 @@
 package dev.spillway.spark.changes;
 
-import org.apache.spark.TaskContext;
-import org.apache.spark.executor.InputMetrics;
 import dev.spillway.changelog.diff.ChangeReader;
 import java.io.IOException;
 import java.util.Objects;
+import org.apache.spark.TaskContext;
+import org.apache.spark.executor.InputMetrics;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.read.PartitionReader;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,5 @@
 package dev.spillway.spark.changes;
 
-import org.apache.spark.sql.vectorized.ColumnarBatch;
 import dev.spillway.changelog.cache.LookupCache;
 import dev.spillway.changelog.cache.TaskScope;
 import dev.spillway.changelog.diff.ChangeReader;
@@ -12,6 +11,7 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
 /** Opens splits on executors. {@code stream} owns their lookup state, and is null in a batch. */

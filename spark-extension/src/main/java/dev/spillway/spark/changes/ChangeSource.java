@@ -1,9 +1,9 @@
 package dev.spillway.spark.changes;
 
-import dev.spillway.spark.settings.Settings;
-import org.apache.spark.sql.SparkSession;
 import dev.spillway.changelog.SourceTable;
+import dev.spillway.spark.settings.Settings;
 import java.io.Serializable;
+import org.apache.spark.sql.SparkSession;
 
 /** All that a task needs to know about one change read. */
 record ChangeSource(SourceTable table, ChangeLayout layout, boolean columnar)

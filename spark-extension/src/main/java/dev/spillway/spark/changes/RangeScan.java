@@ -1,17 +1,17 @@
 package dev.spillway.spark.changes;
 
-import java.util.OptionalLong;
-import org.apache.spark.sql.connector.read.Statistics;
-import org.apache.spark.sql.connector.read.SupportsReportStatistics;
 import dev.spillway.changelog.plan.BatchRange;
 import dev.spillway.changelog.plan.SplitFilter;
 import dev.spillway.changelog.split.ChangeSplit;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalLong;
 import org.apache.paimon.predicate.Predicate;
 import org.apache.spark.sql.connector.read.Batch;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.apache.spark.sql.connector.read.Statistics;
+import org.apache.spark.sql.connector.read.SupportsReportStatistics;
 import org.jspecify.annotations.Nullable;
 
 /** A scan of a closed range of changes. Equal scans let Spark reuse an exchange. */
@@ -54,7 +54,8 @@ final class RangeScan extends ChangeScan implements Batch, SupportsReportStatist
     long rows = splits().stream().mapToLong(ChangeSplit::estimatedRows).sum();
     long stored = splits().stream().mapToLong(ChangeSplit::estimatedBytes).sum();
     return new Estimate(
-        OptionalLong.of(Math.max(stored, rows * readSchema().defaultSize())), OptionalLong.of(rows));
+        OptionalLong.of(Math.max(stored, rows * readSchema().defaultSize())),
+        OptionalLong.of(rows));
   }
 
   @Override

@@ -42,7 +42,8 @@ public final class SparkChangeTable implements SupportsRead, VersionedChanges {
         source -> () -> new StreamScan(source, times, session));
   }
 
-  public static SparkChangeTable batch(SparkSession session, SourceTable table, ChangeLayout layout, BatchRange range) {
+  public static SparkChangeTable batch(
+      SparkSession session, SourceTable table, ChangeLayout layout, BatchRange range) {
     return new SparkChangeTable(
         ChangeSource.of(session, table, layout),
         TableCapability.BATCH_READ,
@@ -55,7 +56,8 @@ public final class SparkChangeTable implements SupportsRead, VersionedChanges {
         || ChangeLayout.hasColumn(source.table(), ChangeLayout.VERSION)) {
       return Optional.empty();
     }
-    ChangeSource versioned = new ChangeSource(source.table(), ChangeLayout.VERSIONED_ROW_KIND, source.columnar());
+    ChangeSource versioned =
+        new ChangeSource(source.table(), ChangeLayout.VERSIONED_ROW_KIND, source.columnar());
     return Optional.of(new SparkChangeTable(versioned, capability, scans));
   }
 

@@ -81,7 +81,10 @@ class ChangeScanTest {
   @Test
   void tasksReportTheBytesThatTheyRead() throws Exception {
     long firstFile =
-        KEYED.sql("SELECT max_by(file_size_in_bytes, record_count) FROM `$t$files`").first().getLong(0);
+        KEYED
+            .sql("SELECT max_by(file_size_in_bytes, record_count) FROM `$t$files`")
+            .first()
+            .getLong(0);
     AtomicLong read = new AtomicLong();
     SparkListener listener =
         new SparkListener() {

@@ -53,7 +53,8 @@ class TableKindsTest {
     List<String> range = text(table.sql("SELECT * FROM paimon_changes('$t', " + start + ")"));
     assertThat(unversioned(range))
         .containsExactlyInAnyOrder(before, after, "0,4,4,insert", "0,2,2,delete", "0,4,4,delete");
-    var net = table.feed().option("startingVersion", start).option("deduplicationMode", "netChanges");
+    var net =
+        table.feed().option("startingVersion", start).option("deduplicationMode", "netChanges");
     assertThat(unversioned(text(net.table(table.name))))
         .containsExactlyInAnyOrder(before, after, "0,2,2,delete");
 

@@ -90,7 +90,8 @@ final class ChangesFunction extends AbstractFunction1<Seq<Expression>, LogicalPl
         arguments.end() == null ? new Bound.Latest() : bound(session, table, arguments.end());
     boolean net = arguments.net() != null && flag(session, arguments.net());
     BatchRange range = BatchRange.of(table, start, end, net);
-    return Plans.batch(relation, SparkChangeTable.batch(session, table, ChangeLayout.CHANGE_FEED, range));
+    return Plans.batch(
+        relation, SparkChangeTable.batch(session, table, ChangeLayout.CHANGE_FEED, range));
   }
 
   private static DataSourceV2Relation relation(SparkSession session, Expression argument) {
