@@ -4,7 +4,6 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.spillway.spark.shim.CheckpointFiles;
-import dev.spillway.spark.write.WriteErrors;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -20,13 +19,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The sink's record of its latest commit, under the query's checkpoint. {@code docs/writing.md} has
+ * The sink's record of its latest commit, under the query's checkpoint. {@code docs/streaming.md} has
  * the format.
  *
  * <p>No file is ever overwritten, since some of Spark's checkpoint file managers silently keep the
  * old content.
  */
-public final class CommitJournal {
+final class CommitJournal {
   private static final Logger LOG = LoggerFactory.getLogger(CommitJournal.class);
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final Pattern FILE_NAME = Pattern.compile("(\\d{1,18})\\.(pending|committed)");
@@ -48,7 +47,7 @@ public final class CommitJournal {
   private @Nullable Entry latest;
 
   /** Opens the journal of one query, and reads what an earlier run left in it. */
-  public CommitJournal(Path checkpoint, String queryId, Configuration hadoopConf) {
+  CommitJournal(Path checkpoint, String queryId, Configuration hadoopConf) {
     directory = new Path(new Path(checkpoint, "spillway"), queryId);
     atomicFiles = new CheckpointFiles(directory, hadoopConf);
     try {
@@ -148,11 +147,11 @@ public final class CommitJournal {
       if (record.path("version").asInt() != VERSION
           || !plannedAt.isIntegralNumber()
           || !afterSnapshot.isIntegralNumber()) {
-        throw WriteErrors.unreadableRecord(path, null);
+        throw SinkErrors.unreadableRecord(path, null);
       }
       return new Entry(batchId, plannedAt.asLong(), afterSnapshot.asLong(), committed);
     } catch (JsonProcessingException e) {
-      throw WriteErrors.unreadableRecord(path, e);
+      throw SinkErrors.unreadableRecord(path, e);
     }
   }
 }

@@ -1,10 +1,12 @@
 package dev.spillway.spark.sink;
 
 import dev.spillway.arrow.support.TableSupport;
+import dev.spillway.spark.commit.LatestSchema;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.PlanCopies;
-import dev.spillway.spark.write.WriteErrors;
+import dev.spillway.spark.shim.SinkPlans;
 import dev.spillway.spark.write.WriterChoice;
+import java.util.Optional;
 import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.spark.sources.PaimonSink;
 import org.apache.paimon.table.FileStoreTable;
@@ -13,8 +15,9 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.streaming.WriteToStream;
 import org.apache.spark.sql.streaming.OutputMode;
+import org.jspecify.annotations.Nullable;
 
-/** Gives a streaming query into a Paimon table our sink, as the query starts. */
+/** Gives a streaming query into a Paimon table our sink as it starts, and prepares each batch. */
 public final class InstallSink extends Rule<LogicalPlan> {
   private final SparkSession session;
 
@@ -24,31 +27,46 @@ public final class InstallSink extends Rule<LogicalPlan> {
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    if (plan instanceof WriteToStream stream) {
-      if (stream.sink() instanceof PaimonSink stock && Settings.of(session).write()) {
-        return install(stream, stock.originTable(), false);
-      }
-      // Stock has no sink for toTable, so ours is needed even when it only delegates.
-      if (stream.sink() instanceof SparkTable named
-          && named.getTable() instanceof FileStoreTable table) {
-        return install(stream, table, true);
-      }
+    if (!(plan instanceof WriteToStream stream)) {
+      return SinkPlans.withProgressNode(plan, SpillwaySink.class);
+    }
+    // Paimon's own sink would store changes as rows, so those need ours whatever the settings.
+    if (stream.sink() instanceof PaimonSink stock
+        && (Settings.of(session).write() || changesOf(stream, stock.originTable()).isPresent())) {
+      return install(stream, stock.originTable(), null);
+    }
+    // Paimon has no sink for toTable, so ours is needed even when it only delegates.
+    if (stream.sink() instanceof SparkTable named
+        && named.getTable() instanceof FileStoreTable table) {
+      var name = stream.catalogAndIdent().get();
+      return install(stream, LatestSchema.of(table), () -> name._1().invalidateTable(name._2()));
     }
     return plan;
   }
 
-  private LogicalPlan install(WriteToStream stream, FileStoreTable table, boolean fromCatalog) {
+  private LogicalPlan install(
+      WriteToStream stream, FileStoreTable table, @Nullable Runnable refreshCatalog) {
     if (stream.outputMode().equals(OutputMode.Update()) && table.primaryKeys().isEmpty()) {
-      throw WriteErrors.updateModeNeedsKey(table.fullName());
+      throw SinkErrors.updateModeNeedsKey(table.fullName());
     }
+    Optional<ChangeInput> changes = changesOf(stream, table);
+    changes.ifPresent(input -> Retractions.check(input, table));
     Settings settings = Settings.of(session);
     if (settings.write()) {
       WriterChoice.of(settings, table.fullName(), TableSupport.check(table).stream().toList())
           .checkAllowed();
     }
-    return PlanCopies.withSink(
-        stream,
-        new SpillwaySink(
-            session, settings, table, fromCatalog, stream.resolvedCheckpointLocation()));
+    var sink =
+        new SpillwaySink(settings, table, stream.resolvedCheckpointLocation(), refreshCatalog);
+    LogicalPlan installed = PlanCopies.withSink(stream, sink);
+    boolean lacksVersion =
+        changes.isPresent()
+            && !ColumnNames.of(stream.inputQuery().schema()).has(ChangeInput.VERSION)
+            && !ColumnNames.of(table).has(ChangeInput.VERSION);
+    return lacksVersion ? installed.mapChildren(HiddenVersion::addTo) : installed;
+  }
+
+  private static Optional<ChangeInput> changesOf(WriteToStream stream, FileStoreTable table) {
+    return ChangeInput.of(stream.inputQuery().schema(), table);
   }
 }

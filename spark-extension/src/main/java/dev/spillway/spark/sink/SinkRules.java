@@ -7,6 +7,8 @@ public final class SinkRules {
   private SinkRules() {}
 
   public static void inject(SparkSessionExtensions extensions) {
+    extensions.injectHintResolutionRule(session -> new TakePathWrites());
+    extensions.injectPostHocResolutionRule(GuardIdempotentWrites::new);
     extensions.injectPostHocResolutionRule(InstallSink::new);
   }
 }

@@ -1,178 +1,132 @@
 package dev.spillway.spark.sink;
 
+import dev.spillway.spark.commit.LatestSchema;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.MicroBatch;
 import dev.spillway.spark.shim.Scala;
-import dev.spillway.spark.write.CommitProtocol;
-import dev.spillway.spark.write.PlannedWrite;
-import dev.spillway.spark.write.WriteRequest;
-import dev.spillway.spark.write.WriteTarget;
-import dev.spillway.spark.write.WriterChoice;
-import java.util.Arrays;
+import dev.spillway.spark.shim.SinkPlans;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.hadoop.fs.Path;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.options.Options;
-import org.apache.paimon.spark.commands.PaimonSparkWriter;
 import org.apache.paimon.spark.sources.PaimonSink;
-import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
-import org.apache.paimon.table.sink.CommitMessage;
-import org.apache.spark.sql.Column;
+import org.apache.paimon.types.DataField;
 import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.PaimonUtils;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.util.QuotingUtils;
 import org.apache.spark.sql.execution.streaming.Sink;
 import org.apache.spark.sql.streaming.OutputMode;
+import org.apache.spark.util.LongAccumulator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import scala.Option;
-import scala.collection.immutable.Seq;
 
 /**
- * The exactly-once sink. It is a V1 sink so that it can also run stock's writer, which needs stages
- * of its own, and still do the commit itself.
+ * The exactly-once sink. It is a V1 sink so that it can also run Paimon's own writer, which needs
+ * stages of its own, and still do the commit itself.
  */
 final class SpillwaySink implements Sink {
   private static final Logger LOG = LoggerFactory.getLogger(SpillwaySink.class);
 
-  private final SparkSession session;
-  private final Settings settings;
-  private final boolean fromCatalog;
-  private final Path checkpoint;
-  private FileStoreTable table;
-  private @Nullable CommitJournal journal;
-  private boolean started;
-  private boolean announced;
+  /** What a query keeps from batch to batch. Spark shows its id and options only to a batch. */
+  private record Run(TableInput input, DatasetWrite write, CommitJournal journal) {}
 
+  private final Settings settings;
+  private final Path checkpoint;
+  private final @Nullable Runnable refreshCatalog;
+  private FileStoreTable table;
+  private @Nullable Run run;
+
+  /**
+   * A sink for one run of a query.
+   *
+   * @param refreshCatalog makes the catalog forget the table; null if the query gave a path
+   */
   SpillwaySink(
-      SparkSession session,
       Settings settings,
       FileStoreTable table,
-      boolean fromCatalog,
-      String checkpoint) {
-    this.session = session;
+      String checkpoint,
+      @Nullable Runnable refreshCatalog) {
     this.settings = settings;
     this.table = table;
-    this.fromCatalog = fromCatalog;
     this.checkpoint = new Path(checkpoint);
+    this.refreshCatalog = refreshCatalog;
   }
 
   @Override
   public void addBatch(long batchId, Dataset<Row> data) {
-    MicroBatch query = MicroBatch.of(data);
-    if (fromCatalog && !started) {
-      table = withOptions(table, query.options());
+    MicroBatch batch = MicroBatch.of(data);
+    LongAccumulator written = data.sparkSession().sparkContext().longAccumulator();
+    Dataset<Row> rows = SinkPlans.rowsOf(data, written);
+    if (run == null) {
+      run = start(batch, rows);
     }
-    started = true;
-
-    Dataset<Row> rows = PaimonUtils.createNewDataFrame(data);
-    if (fromCatalog) {
-      rows = inTableOrder(rows);
-    }
-    if (!settings.write()) {
-      addToStockSink(batchId, rows, query);
-      return;
-    }
-    if (journal == null) {
-      journal =
-          new CommitJournal(checkpoint, query.queryId(), session.sessionState().newHadoopConf());
-    }
-
-    var commit = new MicroBatchCommit(journal, query.queryId(), batchId, query.plannedAt());
-    if (commit.isAlreadyIn(table)) {
-      LOG.info("Batch {} is already in {}, and is not committed again", batchId, table.fullName());
-      // The query's state and watermark advance only if the batch runs.
-      data.queryExecution().toRdd().count();
+    if (!settings.write() && run.input().changes().isEmpty()) {
+      new PaimonSink(
+              rows.sparkSession().sqlContext(),
+              table,
+              Scala.seq(List.of()),
+              batch.outputMode(),
+              Options.fromMap(batch.options()))
+          .addBatch(batchId, run.input().align(rows));
     } else {
-      write(batchId, rows, query, commit);
-    }
-  }
-
-  private void write(long batchId, Dataset<Row> rows, MicroBatch query, CommitProtocol commit) {
-    WriteTarget target =
-        query.outputMode().equals(OutputMode.Complete())
-            ? WriteTarget.overwrite(table, Map.of())
-            : WriteTarget.append(table);
-    var request = new WriteRequest(rows.sparkSession(), target, rows.schema(), optionsOf(query));
-    WriterChoice choice = request.choice(settings);
-    if (choice instanceof WriterChoice.Columnar) {
-      new PlannedWrite(request, commit).execute(rows.queryExecution().analyzed());
-      return;
-    }
-    boolean commitsByItself =
-        table.bucketMode() == BucketMode.POSTPONE_MODE
-            && table.coreOptions().postponeBatchWriteFixedBucket();
-    if (!announced) {
-      choice.announce();
-      if (commitsByItself) {
-        LOG.warn("A replayed batch may reach {} twice: it has postpone buckets", table.fullName());
+      var commit =
+          new MicroBatchCommit(
+              run.journal(), batch.queryId(), batchId, batch.plannedAt(), overwrites(batch));
+      if (commit.finishEarlierRun(table)) {
+        LOG.info("Batch {} is already in {}, and is not committed again", batchId, table.fullName());
+        // The query's state and watermark advance only if the batch runs.
+        rows.queryExecution().toRdd().count();
+        written.reset();
+      } else {
+        write(run, run.input().align(rows), commit, batchId);
       }
-      announced = true;
     }
-    if (commitsByItself) {
-      addToStockSink(batchId, rows, query);
-    } else {
-      writeWithStock(batchId, rows, request.mergeSchema(), commit);
+    SinkPlans.reportOutputRows(data, written.sum());
+  }
+
+  private Run start(MicroBatch batch, Dataset<Row> rows) {
+    if (refreshCatalog != null) {
+      // Paimon does the same to a table that a query names by path.
+      Map<String, String> dynamic = new HashMap<>(batch.options());
+      dynamic.remove(CoreOptions.PATH.key());
+      table = table.copy(dynamic);
     }
-  }
-
-  private static void writeWithStock(
-      long batchId, Dataset<Row> rows, WriteTarget target, CommitProtocol commit) {
-    var writer = new PaimonSparkWriter(target.table(), false, Option.apply(batchId));
-    if (target.overwritten() != null) {
-      writer.withOverwrite(new HashMap<>(target.overwritten()));
+    Options options = Options.fromMap(batch.options());
+    TableInput input = TableInput.bind(rows, table, options, refreshCatalog != null);
+    if (refreshCatalog != null && input.table().schema().id() != table.schema().id()) {
+      refreshCatalog.run();
     }
-    Seq<CommitMessage> messages = writer.write(rows);
-    commit.commit(
-        target.table(),
-        Scala.list(messages),
-        () -> {
-          target.commit(commit.commitUser(target.table().coreOptions()), Scala.list(messages));
-          writer.postCommit(messages);
-        });
+    table = input.table();
+    var hadoop = rows.sparkSession().sessionState().newHadoopConf();
+    return new Run(
+        input,
+        new DatasetWrite(settings, options, overwrites(batch)),
+        new CommitJournal(checkpoint, batch.queryId(), hadoop));
   }
 
-  private void addToStockSink(long batchId, Dataset<Row> rows, MicroBatch query) {
-    new PaimonSink(
-            session.sqlContext(), table, Scala.seq(List.of()), query.outputMode(), optionsOf(query))
-        .addBatch(batchId, rows);
+  /** Writes to the table as it is now, so that the batch's compaction keeps every column. */
+  private void write(Run run, Dataset<Row> rows, MicroBatchCommit commit, long batchId) {
+    FileStoreTable bound = run.input().table();
+    table = LatestSchema.of(table);
+    if (!keyOf(table).equals(keyOf(bound))) {
+      throw SinkErrors.tableReplaced(table.fullName());
+    }
+    run.input().checkRetractions(table);
+    Optional<Dataset<Row>> current = TableColumns.carryOver(rows, bound.rowType(), table.rowType());
+    // Otherwise the files keep the old types, and the commit compacts them again with the new.
+    run.write().run(current.isPresent() ? table : bound, current.orElse(rows), commit, batchId);
   }
 
-  /** Columns go by position, as in stock's sink, unless they are the table's in another order. */
-  private Dataset<Row> inTableOrder(Dataset<Row> rows) {
-    var sameName = session.sessionState().conf().resolver();
-    List<String> wanted = table.rowType().getFieldNames();
-    String[] given = rows.columns();
-    boolean permuted =
-        given.length == wanted.size()
-            && !wanted.equals(List.of(given))
-            && wanted.stream()
-                .allMatch(
-                    name ->
-                        Arrays.stream(given).anyMatch(it -> (Boolean) sameName.apply(it, name)));
-    return permuted
-        ? rows.select(
-            wanted.stream()
-                .map(name -> new Column(QuotingUtils.quoteIdentifier(name)))
-                .toArray(Column[]::new))
-        : rows;
+  private static List<Integer> keyOf(FileStoreTable table) {
+    return table.primaryKeys().stream().map(table.rowType()::getField).map(DataField::id).toList();
   }
 
-  /** Stock does the same to a table that a query names by path. */
-  private static FileStoreTable withOptions(FileStoreTable table, Map<String, String> options) {
-    Map<String, String> dynamic = new HashMap<>(options);
-    dynamic.remove(CoreOptions.PATH.key());
-    return table.copy(dynamic);
-  }
-
-  private static Options optionsOf(MicroBatch query) {
-    return Options.fromMap(query.options());
+  private static boolean overwrites(MicroBatch batch) {
+    return batch.outputMode().equals(OutputMode.Complete());
   }
 
   @Override

@@ -51,7 +51,7 @@ class ExactlyOnceTest {
     assertThat(rows()).isEqualTo(FIRST_BATCH);
     assertThat(snapshots()).hasSize(1);
     var loaded = TestSpark.table(table);
-    boolean columnar = !options.contains("orc") && !options.equals(SUM + ", 'bucket'='-1'");
+    boolean columnar = !options.contains("orc");
     assertThat(TableFiles.live(loaded))
         .allMatch(file -> TableFiles.isSpillways(loaded, file) == columnar);
   }

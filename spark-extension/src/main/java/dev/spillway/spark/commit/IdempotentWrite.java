@@ -1,0 +1,161 @@
+package dev.spillway.spark.commit;
+
+import dev.spillway.spark.commit.TxnLog.Attempt;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.Snapshot;
+import org.apache.paimon.Snapshot.CommitKind;
+import org.apache.paimon.Snapshot.Operation;
+import org.apache.paimon.options.Options;
+import org.apache.paimon.table.FileStoreTable;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Makes a write happen at most once for its {@link TxnId}, whichever writer does it. */
+public final class IdempotentWrite {
+  private static final Logger LOG = LoggerFactory.getLogger(IdempotentWrite.class);
+
+  /** What a write does to the rows that are there. */
+  public enum Mode {
+    APPEND,
+    OVERWRITE,
+    /** It fills a table that its {@code REPLACE TABLE} has just emptied. */
+    REFILL
+  }
+
+  private final FileStoreTable table;
+  private final TxnId txn;
+  private final TxnLog log;
+
+  public IdempotentWrite(FileStoreTable table, TxnId txn) {
+    this.table = table;
+    this.txn = txn;
+    this.log = new TxnLog(table, txn);
+  }
+
+  /** Whether this is the table that {@link #run} gave to a write. */
+  public static boolean isUnderWay(FileStoreTable table) {
+    return GuardedTables.isGuarded(table);
+  }
+
+  /** Whether the write would do nothing. Asking changes nothing. */
+  public boolean isDone() {
+    try {
+      return log.hasVersion();
+    } catch (IOException e) {
+      throw cannotUseLog(e);
+    }
+  }
+
+  /** Finishes what earlier attempts left undone, and says whether the write is in the table. */
+  public boolean settle() {
+    Integer deltaCommits = table.coreOptions().fullCompactionDeltaCommits();
+    boolean full = deltaCommits != null && deltaCommits > 0;
+    try {
+      return log.settle(snapshot -> OwedWork.finish(table, snapshot, full));
+    } catch (IOException e) {
+      throw cannotUseLog(e);
+    }
+  }
+
+  /** Unless its version is done, runs a write that must commit through the table it is given. */
+  public void run(Mode mode, Consumer<FileStoreTable> write) {
+    if (settle() && mode != Mode.REFILL) {
+      LOG.info("{} has {} or a later one, so nothing is written", table.fullName(), txn);
+      return;
+    }
+    var guard = new VersionGuard(mode);
+    var options = new Options();
+    // A write of no rows uses up its version too.
+    options.set(CoreOptions.SNAPSHOT_IGNORE_EMPTY_COMMIT, false);
+    try {
+      write.accept(GuardedTables.guard(table, options, guard));
+    } catch (Exception failure) { // Scala throws checked exceptions undeclared.
+      if (!guard.lostRace(failure)) {
+        throw failure;
+      }
+      LOG.info("Another attempt wrote {} to {} first", txn, table.fullName(), failure);
+      settle();
+      return;
+    }
+    // Failing here would fail a write that is in the table. The next one settles it.
+    try {
+      if (guard.winner != null) {
+        log.confirm(guard.winner);
+      }
+      settle();
+    } catch (IOException | UncheckedIOException e) {
+      LOG.warn("Could not mark {} as committed to {}", txn, table.fullName(), e);
+    }
+  }
+
+  private UncheckedIOException cannotUseLog(IOException cause) {
+    return new UncheckedIOException(
+        "Cannot use the records of '" + txn.appId() + "' in " + table.fullName(), cause);
+  }
+
+  /**
+   * Looks for the version just before snapshot N is offered. Only one commit gets that id, so if
+   * this one does, no other attempt can have come in between.
+   */
+  private final class VersionGuard implements GuardedTables.Guard {
+    private final Mode mode;
+    private @Nullable Attempt winner;
+    private boolean overtaken;
+
+    VersionGuard(Mode mode) {
+      this.mode = mode;
+    }
+
+    @Override
+    public boolean offer(Snapshot snapshot, Callable<Boolean> commit) throws Exception {
+      if (winner != null || !holdsTheRows(snapshot)) {
+        return commit.call();
+      }
+      long previous = snapshot.id() - 1;
+      if (log.hasVersion(previous) && !mustRefill(previous)) {
+        overtaken = true;
+        return false;
+      }
+      Attempt attempt = log.begin(snapshot);
+      if (commit.call()) {
+        winner = attempt;
+      }
+      return winner != null;
+    }
+
+    @Override
+    public void beforeTry() {
+      if (overtaken) {
+        throw new IllegalStateException(table.fullName() + " already has " + txn);
+      }
+    }
+
+    /** A loser can also fail earlier, on a conflict with the winner's files. */
+    boolean lostRace(Exception failure) {
+      try {
+        return overtaken || (winner == null && mode != Mode.REFILL && isDone());
+      } catch (RuntimeException unknown) {
+        failure.addSuppressed(unknown);
+        return false;
+      }
+    }
+
+    /** Not the compaction after the rows, nor the overwrite that rescales buckets before them. */
+    private boolean holdsTheRows(Snapshot snapshot) {
+      return mode == Mode.APPEND
+          ? snapshot.commitKind() == CommitKind.APPEND
+          : snapshot.commitKind() != CommitKind.COMPACT;
+    }
+
+    /** A racing replacement may have emptied the table after the winner filled it. */
+    private boolean mustRefill(long previous) {
+      return mode == Mode.REFILL
+          && table.snapshotManager().snapshot(previous).operation() == Operation.TRUNCATE;
+    }
+  }
+}

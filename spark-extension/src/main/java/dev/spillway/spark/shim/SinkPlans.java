@@ -1,0 +1,106 @@
+package dev.spillway.spark.shim;
+
+import java.util.List;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.write.BatchWrite;
+import org.apache.spark.sql.connector.write.DataWriterFactory;
+import org.apache.spark.sql.connector.write.PhysicalWriteInfo;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.execution.datasources.v2.StreamWriterCommitProgress;
+import org.apache.spark.sql.execution.datasources.v2.WriteToDataSourceV2;
+import org.apache.spark.sql.execution.datasources.v2.WriteToDataSourceV2Exec;
+import org.apache.spark.sql.execution.streaming.sources.WriteToMicroBatchDataSourceV1;
+import org.apache.spark.util.LongAccumulator;
+import scala.Option;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.classic.ExpressionColumnNode;
+
+/** The parts of Spark's plans that the sink and idempotent writes reach into. */
+public final class SinkPlans {
+  private SinkPlans() {}
+
+  /**
+   * Spark reports a sink's output rows only from a V2 write node at the top of the batch's plan.
+   * This puts one on each batch for such a sink. The node never runs: {@link #rowsOf} goes past it.
+   */
+  public static LogicalPlan withProgressNode(LogicalPlan plan, Class<?> sink) {
+    if (plan instanceof WriteToMicroBatchDataSourceV1 batch
+        && sink.isInstance(batch.sink())
+        && !(batch.child() instanceof WriteToDataSourceV2)) {
+      var node =
+          new WriteToDataSourceV2(
+              Option.empty(), new NeverRun(batch.sink()), batch.child(), Scala.seq(List.of()));
+      return batch.withNewChildInternal(node);
+    }
+    return plan;
+  }
+
+  /** A micro-batch's rows as a batch query, counted as they are read. */
+  public static Dataset<Row> rowsOf(Dataset<Row> batch, LongAccumulator count) {
+    var query = progressNode(batch).query();
+    RDD<InternalRow> rows =
+        query
+            .execute()
+            .toJavaRDD()
+            .map(
+                row -> {
+                  count.add(1L);
+                  return row;
+                })
+            .rdd();
+    return classic(batch.sparkSession()).internalCreateDataFrame(rows, query.schema(), false);
+  }
+
+  public static void reportOutputRows(Dataset<Row> batch, long rows) {
+    progressNode(batch).commitProgress_$eq(Option.apply(new StreamWriterCommitProgress(rows)));
+  }
+
+  /** The same relation, of the same catalog and name, over another object for its table. */
+  public static DataSourceV2Relation withTable(DataSourceV2Relation relation, Table table) {
+    return relation.copy(
+        table, relation.output(), relation.catalog(), relation.identifier(), relation.options());
+  }
+
+  public static Column column(Expression expression) {
+    return new Column(ExpressionColumnNode.apply(expression));
+  }
+
+  /** Refreshes the cached queries that read this plan. */
+  public static void recache(SparkSession session, LogicalPlan plan) {
+    session.sharedState().cacheManager().recacheByPlan(classic(session), plan);
+  }
+
+  private static WriteToDataSourceV2Exec progressNode(Dataset<Row> batch) {
+    return (WriteToDataSourceV2Exec) batch.queryExecution().executedPlan();
+  }
+
+  private static org.apache.spark.sql.classic.SparkSession classic(SparkSession session) {
+    return (org.apache.spark.sql.classic.SparkSession) session;
+  }
+
+  private record NeverRun(Table sink) implements BatchWrite {
+    @Override
+    public DataWriterFactory createBatchWriterFactory(PhysicalWriteInfo info) {
+      throw new IllegalStateException(sink + " runs its own write");
+    }
+
+    @Override
+    public void commit(WriterCommitMessage[] messages) {}
+
+    @Override
+    public void abort(WriterCommitMessage[] messages) {}
+
+    @Override
+    public String toString() {
+      return sink.toString();
+    }
+  }
+}

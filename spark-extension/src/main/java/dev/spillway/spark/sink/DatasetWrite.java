@@ -1,0 +1,81 @@
+package dev.spillway.spark.sink;
+
+import dev.spillway.spark.settings.Settings;
+import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.write.CommitProtocol;
+import dev.spillway.spark.write.PlannedWrite;
+import dev.spillway.spark.write.WriteCommitter;
+import dev.spillway.spark.write.WriteRequest;
+import dev.spillway.spark.write.WriteTarget;
+import dev.spillway.spark.write.WriterChoice;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.options.Options;
+import org.apache.paimon.spark.commands.PaimonSparkWriter;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.jspecify.annotations.Nullable;
+import scala.Option;
+
+/** Writes rows that have a table's columns, with the columnar writer or else with Paimon's own. */
+final class DatasetWrite {
+  private final Settings settings;
+  private final Options options;
+  private final boolean overwrites;
+  private boolean announced;
+
+  DatasetWrite(Settings settings, Options options, boolean overwrites) {
+    this.settings = settings;
+    this.options = options;
+    this.overwrites = overwrites;
+  }
+
+  /**
+   * Writes and commits.
+   *
+   * @param batchId that of a micro-batch, or null for a statement
+   */
+  void run(
+      FileStoreTable table, Dataset<Row> rows, CommitProtocol protocol, @Nullable Long batchId) {
+    WriteTarget target =
+        overwrites ? WriteTarget.overwrite(table, Map.of()) : WriteTarget.append(table);
+    if (settings.write()) {
+      var request = new WriteRequest(rows.sparkSession(), target, rows.schema(), options);
+      WriterChoice choice = request.choice(settings);
+      if (choice instanceof WriterChoice.Columnar) {
+        new PlannedWrite(request, protocol).execute(rows.queryExecution().analyzed());
+        return;
+      }
+      if (!announced) {
+        choice.announce();
+        announced = true;
+      }
+    }
+    runPaimonsWriter(target, ChangeInput.sortedForPaimon(rows, table), protocol, batchId);
+  }
+
+  private void runPaimonsWriter(
+      WriteTarget target, Dataset<Row> rows, CommitProtocol protocol, @Nullable Long batchId) {
+    FileStoreTable table = target.table();
+    boolean commitsByItself = target.writesPostponeToRealBuckets();
+    if (commitsByItself) {
+      String user = protocol.commitUser(table.coreOptions());
+      table = table.copy(Map.of(CoreOptions.COMMIT_USER_PREFIX.key(), user));
+    }
+    var writer = new PaimonSparkWriter(table, false, Option.apply(batchId));
+    if (overwrites) {
+      writer.withOverwrite(new HashMap<>());
+    }
+    List<CommitMessage> messages = Scala.list(writer.write(rows));
+    if (commitsByItself) {
+      protocol.commit(table, messages, () -> writer.commit(Scala.seq(messages), target.operation()));
+    } else {
+      new WriteCommitter(target, protocol, files -> writer.postCommit(Scala.seq(files)))
+          .commit(messages);
+    }
+  }
+}

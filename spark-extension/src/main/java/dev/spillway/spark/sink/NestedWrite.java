@@ -1,0 +1,48 @@
+package dev.spillway.spark.sink;
+
+import dev.spillway.spark.shim.Scala;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SQLContext;
+import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.datasources.SaveIntoDataSourceCommand;
+import org.apache.spark.sql.sources.BaseRelation;
+import org.apache.spark.sql.sources.CreatableRelationProvider;
+import org.apache.spark.sql.types.StructType;
+
+/** A command that runs a write as a query of its own, so that there can be steps around it. */
+record NestedWrite(String description, Consumer<Dataset<Row>> write)
+    implements CreatableRelationProvider {
+  LogicalPlan command(LogicalPlan query, Map<String, String> options, boolean overwrites) {
+    return new SaveIntoDataSourceCommand(
+        query, this, Scala.immutable(options), overwrites ? SaveMode.Overwrite : SaveMode.Append);
+  }
+
+  @Override
+  public BaseRelation createRelation(
+      SQLContext context,
+      SaveMode mode,
+      scala.collection.immutable.Map<String, String> options,
+      Dataset<Row> data) {
+    write.accept(data);
+    return new BaseRelation() {
+      @Override
+      public SQLContext sqlContext() {
+        return context;
+      }
+
+      @Override
+      public StructType schema() {
+        return new StructType();
+      }
+    };
+  }
+
+  @Override
+  public String toString() {
+    return description;
+  }
+}

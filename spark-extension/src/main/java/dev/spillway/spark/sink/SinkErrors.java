@@ -1,0 +1,86 @@
+package dev.spillway.spark.sink;
+
+import dev.spillway.SpillwayException;
+import java.util.List;
+import org.apache.hadoop.fs.Path;
+import org.jspecify.annotations.Nullable;
+
+/** The sink's errors for users. Each gives the problem, the cause and the remedy. */
+final class SinkErrors {
+  private SinkErrors() {}
+
+  static SpillwayException cannotApply(String column, String table, String cause, String remedy) {
+    return new SpillwayException(
+        "Cannot apply the changes in the column '%s' to %s: %s. %s"
+            .formatted(column, table, cause, remedy));
+  }
+
+  static SpillwayException unknownColumns(String table, List<String> columns) {
+    return new SpillwayException(
+        """
+        Cannot write to %s: the input has the columns %s, which the table lacks. Drop them from \
+        the input, add them to the table, or set the write option 'write.merge-schema' to true.\
+        """
+            .formatted(table, columns));
+  }
+
+  static SpillwayException missingKey(String table, List<String> columns) {
+    return new SpillwayException(
+        """
+        Cannot write to %s: columns go by name, and the input lacks %s of the primary key. Add or \
+        rename them in the query.\
+        """
+            .formatted(table, columns));
+  }
+
+  static SpillwayException tableReplaced(String table) {
+    return new SpillwayException(
+        """
+        Cannot go on writing to %s: it was replaced by a table with another primary key while \
+        this query ran. Check that the query fits the new table, and restart it.\
+        """
+            .formatted(table));
+  }
+
+  static SpillwayException updateModeNeedsKey(String table) {
+    return new SpillwayException(
+        """
+        Cannot stream to %s in update mode: it has no primary key, so an updated row could not \
+        replace the old one. Use append or complete mode, or a primary-key table.\
+        """
+            .formatted(table));
+  }
+
+  static SpillwayException outcomeUnknown(
+      String table, long batchId, long expiredSnapshot, Path record) {
+    return new SpillwayException(
+        """
+        Cannot tell whether batch %d is already in %s: the query stopped during that commit, and \
+        snapshot %d, which may have held it, has since expired. Look for the batch's rows in the \
+        table. If they are there, change the suffix of %s to .committed; if not, delete that \
+        file. Then restart the query. A longer 'snapshot.time-retained' prevents this.\
+        """
+            .formatted(batchId, table, expiredSnapshot, record));
+  }
+
+  static SpillwayException checkpointRewound(
+      String table, long batchId, long recordedBatchId, Path journal) {
+    return new SpillwayException(
+        """
+        Cannot write batch %d to %s: this query has already sent it batch %d, from offsets that \
+        the checkpoint no longer has. Writing could repeat rows, and skipping could lose some. \
+        Restore the checkpoint's offsets, or delete %s to accept repeated rows.\
+        """
+            .formatted(batchId, table, recordedBatchId, journal));
+  }
+
+  static SpillwayException unreadableRecord(Path record, @Nullable Throwable cause) {
+    return new SpillwayException(
+        """
+        Cannot read the commit record %s: it is damaged, or a newer Spillway wrote it. Restore \
+        the file, or run the Spillway version that last ran this query.\
+        """
+            .formatted(record),
+        cause);
+  }
+}

@@ -1,0 +1,69 @@
+package dev.spillway.spark.sink;
+
+import dev.spillway.spark.commit.LatestSchema;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.paimon.options.Options;
+import org.apache.paimon.spark.commands.SchemaEvolutionHelper$;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructType;
+
+/** How the columns of one query go into one version of a table. */
+record TableInput(
+    FileStoreTable table, Optional<ChangeInput> changes, boolean byName, boolean mergesSchema) {
+  private static final SchemaEvolutionHelper$ EVOLUTION = SchemaEvolutionHelper$.MODULE$;
+
+  /**
+   * Binds a query to the table, and stores the merged schema if the options ask for one. A refusal
+   * comes before that.
+   *
+   * @param namedTable whether the user named the table, and so can expect its names to count
+   */
+  static TableInput bind(
+      Dataset<Row> query, FileStoreTable table, Options options, boolean namedTable) {
+    Optional<ChangeInput> changes = ChangeInput.of(query.schema(), table);
+    StructType values = changes.map(it -> it.values(query)).orElseGet(query::schema);
+    boolean merges = EVOLUTION.mergeSchemaEnabled(options);
+    FileStoreTable merged =
+        merges
+            ? EVOLUTION
+                .evolvedTableInMemory(table, values, query.sparkSession(), options)
+                .getOrElse(() -> table)
+            : table;
+    boolean byName = fitsByName(ColumnNames.of(values), ColumnNames.of(merged), namedTable || merges);
+    var planned = new TableInput(merged, changes, byName, merges);
+    planned.checkRetractions(merged);
+    if (merged.rowType().equals(table.rowType())) {
+      return planned;
+    }
+    Dataset<Row> unused = planned.align(query);
+    EVOLUTION.commitSchemaEvolution(table, values, query.sparkSession(), options);
+    return new TableInput(LatestSchema.of(table), changes, byName, true);
+  }
+
+  /** A batch of the query, with the table's columns. */
+  Dataset<Row> align(Dataset<Row> rows) {
+    if (changes.isPresent()) {
+      return changes.get().forWriter(rows, table, mergesSchema);
+    }
+    return byName ? TableColumns.byName(rows, table, List.of(), mergesSchema) : rows;
+  }
+
+  /** Fails if these are changes, and this version of the table cannot take them. */
+  void checkRetractions(FileStoreTable version) {
+    changes.ifPresent(input -> Retractions.check(input, version));
+  }
+
+  /**
+   * Plain rows go by position, as in Paimon's own sink, unless they all have names of the table's
+   * and either are too few for that or were meant by name.
+   */
+  private static boolean fitsByName(ColumnNames given, ColumnNames stored, boolean namesCount) {
+    return stored.lacking(given.all()).isEmpty()
+        && Set.copyOf(given.all()).size() == given.all().size()
+        && (namesCount || given.all().size() < stored.all().size());
+  }
+}

@@ -1,0 +1,93 @@
+package dev.spillway.spark.sink;
+
+import dev.spillway.spark.commit.IdempotentWrite;
+import dev.spillway.spark.commit.IdempotentWrite.Mode;
+import dev.spillway.spark.commit.TxnId;
+import dev.spillway.spark.settings.Settings;
+import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.write.CommitProtocol;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.apache.paimon.options.Options;
+import org.apache.paimon.spark.SparkSource;
+import org.apache.paimon.spark.SparkTable;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.catalyst.plans.logical.AppendData;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.OverwriteByExpression;
+import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.execution.datasources.SaveIntoDataSourceCommand;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+
+/**
+ * Takes over a {@code save(path)} whose rows are changes, or that is idempotent. It runs before
+ * Paimon's analyzer, which would refuse the column of kinds.
+ */
+final class TakePathWrites extends Rule<LogicalPlan> {
+  @Override
+  public LogicalPlan apply(LogicalPlan plan) {
+    if (plan instanceof SaveIntoDataSourceCommand save
+        && save.dataSource() instanceof SparkSource source) {
+      return takeV1(save, source).orElse(plan);
+    }
+    // With write.use-v2-write, a path is a relation that no catalog holds.
+    if (plan instanceof V2WriteCommand command
+        && (plan instanceof AppendData || plan instanceof OverwriteByExpression)
+        && command.table() instanceof DataSourceV2Relation relation
+        && relation.catalog().isEmpty()
+        && relation.table() instanceof SparkTable loaded
+        && loaded.getTable() instanceof FileStoreTable table
+        && ChangeInput.of(command.query().schema(), table).isPresent()) {
+      Map<String, String> options = relation.options().asCaseSensitiveMap();
+      return take(command.query(), table, options, plan instanceof OverwriteByExpression);
+    }
+    return plan;
+  }
+
+  private static Optional<LogicalPlan> takeV1(SaveIntoDataSourceCommand save, SparkSource source) {
+    Map<String, String> options = Scala.map(save.options());
+    boolean idempotent = TxnId.isMentionedIn(options);
+    var input = save.query().schema();
+    // Paimon refuses the other modes, and anything that is not a data table.
+    if ((idempotent || ChangeInput.mayBe(input))
+        && (save.mode() == SaveMode.Append || save.mode() == SaveMode.Overwrite)
+        && source.getTable(input, new Transform[0], options) instanceof SparkTable loaded
+        && loaded.getTable() instanceof FileStoreTable table
+        && (idempotent || ChangeInput.of(input, table).isPresent())) {
+      return Optional.of(take(save.query(), table, options, save.mode() == SaveMode.Overwrite));
+    }
+    return Optional.empty();
+  }
+
+  private static LogicalPlan take(
+      LogicalPlan query, FileStoreTable table, Map<String, String> options, boolean overwrites) {
+    Optional<TxnId> txn = TxnId.in(options);
+    Consumer<Dataset<Row>> body =
+        rows -> {
+          Consumer<FileStoreTable> write =
+              target -> write(rows, target, Options.fromMap(options), overwrites);
+          if (txn.isPresent()) {
+            new IdempotentWrite(table, txn.get())
+                .run(overwrites ? Mode.OVERWRITE : Mode.APPEND, write);
+          } else {
+            write.accept(table);
+          }
+        };
+    return new NestedWrite("SpillwaySave " + table.fullName(), body)
+        .command(query, options, overwrites);
+  }
+
+  private static void write(
+      Dataset<Row> rows, FileStoreTable table, Options options, boolean overwrites) {
+    Settings settings = Settings.of(rows.sparkSession());
+    TableInput input = TableInput.bind(rows, table, options, false);
+    new DatasetWrite(settings, options, overwrites)
+        .run(input.table(), input.align(rows), CommitProtocol.STATEMENT, null);
+  }
+}
