@@ -83,7 +83,9 @@ final class GuardedTables {
 
     @Override
     public @Nullable SnapshotLoader snapshotLoader() {
-      return guard == null ? original.snapshotLoader() : new Loader(original.snapshotLoader(), guard);
+      return guard == null
+          ? original.snapshotLoader()
+          : new Loader(original.snapshotLoader(), guard);
     }
   }
 

@@ -11,7 +11,8 @@ import java.util.Optional;
 public record TxnId(String appId, long version) {
   /** Whether a write's options have either of the two, valid or not. */
   public static boolean isMentionedIn(Map<String, String> options) {
-    return options.keySet().stream().anyMatch(key -> TXN_APP_ID.isNamed(key) || TXN_VERSION.isNamed(key));
+    return options.keySet().stream()
+        .anyMatch(key -> TXN_APP_ID.isNamed(key) || TXN_VERSION.isNamed(key));
   }
 
   /** Empty if a write has neither option. */

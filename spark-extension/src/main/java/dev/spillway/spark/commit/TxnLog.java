@@ -93,8 +93,10 @@ final class TxnLog {
   Attempt begin(Snapshot snapshot) throws IOException {
     var attempt = new Attempt(txn.version(), snapshot.id(), snapshot.uuid());
     // Paimon's own way to write a consumer can leave it empty, which stops all expiry.
-    Path pin = new Path(root + "/consumer/consumer-" + pinPrefix + snapshot.id() + "-" + snapshot.uuid());
-    if (!files.tryToWriteAtomic(pin, new org.apache.paimon.consumer.Consumer(snapshot.id()).toJson())) {
+    Path pin =
+        new Path(root + "/consumer/consumer-" + pinPrefix + snapshot.id() + "-" + snapshot.uuid());
+    if (!files.tryToWriteAtomic(
+        pin, new org.apache.paimon.consumer.Consumer(snapshot.id()).toJson())) {
       throw new IOException("Cannot create " + pin);
     }
     files.writeFile(pathOf(attempt, PENDING), txn.appId(), false);
@@ -171,14 +173,17 @@ final class TxnLog {
 
   private Listing list() throws IOException {
     var listing = new Listing(new HashSet<>(), new HashSet<>());
-    for (FileStatus file : files.exists(directory) ? files.listStatus(directory) : new FileStatus[0]) {
+    for (FileStatus file :
+        files.exists(directory) ? files.listStatus(directory) : new FileStatus[0]) {
       String name = file.getPath().getName();
       Matcher parts = FILE_NAME.matcher(name);
       if (parts.matches()) {
         (name.endsWith(PENDING) ? listing.pending() : listing.committed())
             .add(
                 new Attempt(
-                    Long.parseLong(parts.group(1)), Long.parseLong(parts.group(2)), parts.group(3)));
+                    Long.parseLong(parts.group(1)),
+                    Long.parseLong(parts.group(2)),
+                    parts.group(3)));
       } else if (!name.startsWith(".")) {
         throw new SpillwayException(
             """

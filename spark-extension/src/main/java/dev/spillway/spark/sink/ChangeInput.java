@@ -99,7 +99,8 @@ record ChangeInput(Spelling spelling, List<String> unstored) {
     }
     Dataset<Row> sorted =
         rows.withColumn(ARRIVAL, monotonically_increasing_id())
-            .repartition(table.primaryKeys().stream().map(ColumnNames::column).toArray(Column[]::new))
+            .repartition(
+                table.primaryKeys().stream().map(ColumnNames::column).toArray(Column[]::new))
             .sortWithinPartitions(ORDER, ARRIVAL)
             .drop(ORDER, ARRIVAL);
     // Spark's optimizer would drop a sort that it sees under the writer's own shuffle.
@@ -107,7 +108,8 @@ record ChangeInput(Spelling spelling, List<String> unstored) {
   }
 
   private Column kind() {
-    String expected = " in the column '%s'. It must be one of: %s.".formatted(spelling.column, spelling.words);
+    String expected =
+        " in the column '%s'. It must be one of: %s.".formatted(spelling.column, spelling.words);
     Column kind =
         raise_error(
             concat(

@@ -72,7 +72,8 @@ final class DatasetWrite {
     }
     List<CommitMessage> messages = Scala.list(writer.write(rows));
     if (commitsByItself) {
-      protocol.commit(table, messages, () -> writer.commit(Scala.seq(messages), target.operation()));
+      protocol.commit(
+          table, messages, () -> writer.commit(Scala.seq(messages), target.operation()));
     } else {
       new WriteCommitter(target, protocol, files -> writer.postCommit(Scala.seq(files)))
           .commit(messages);

@@ -10,15 +10,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import org.apache.paimon.Snapshot.Operation;
-import org.apache.paimon.spark.write.PaimonWrite;
 import org.apache.paimon.spark.SparkSource;
-import org.apache.spark.sql.connector.catalog.StagedTable;
-import org.apache.spark.sql.connector.catalog.SupportsWrite;
-import org.apache.spark.sql.connector.catalog.TableCatalog;
-import org.apache.paimon.spark.catalog.SparkBaseCatalog;
 import org.apache.paimon.spark.SparkTable;
+import org.apache.paimon.spark.catalog.SparkBaseCatalog;
 import org.apache.paimon.spark.commands.PaimonDynamicPartitionOverwriteCommand;
 import org.apache.paimon.spark.write.PaimonV2Write;
+import org.apache.paimon.spark.write.PaimonWrite;
 import org.apache.paimon.spark.write.PaimonWriteOptions;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.SparkSession;
@@ -33,7 +30,10 @@ import org.apache.spark.sql.catalyst.plans.logical.ReplaceTableAsSelect;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.connector.catalog.StagedTable;
+import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.write.LogicalWriteInfoImpl;
 import org.apache.spark.sql.connector.write.Write;
 import org.apache.spark.sql.execution.CommandExecutionMode;
@@ -154,7 +154,7 @@ final class GuardIdempotentWrites extends Rule<LogicalPlan> {
       return Optional.of(data);
     }
     if (!(table instanceof StagedTable && table instanceof SupportsWrite staged)
- || !SparkSource.NAME().equals(table.properties().get(TableCatalog.PROP_PROVIDER))) {
+        || !SparkSource.NAME().equals(table.properties().get(TableCatalog.PROP_PROVIDER))) {
       return Optional.empty();
     }
     Write write =

@@ -56,7 +56,8 @@ final class HiddenVersion {
                 if (!project.outputSet().contains(below.version())) {
                   columns.add(below.version());
                 }
-                return new Versioned(new Project(Scala.seq(columns), below.plan()), below.version());
+                return new Versioned(
+                    new Project(Scala.seq(columns), below.plan()), below.version());
               }
               return new Versioned(
                   node.mapChildren(child -> child.isStreaming() ? below.plan() : child),

@@ -53,8 +53,7 @@ public final class InstallSink extends Rule<LogicalPlan> {
     changes.ifPresent(input -> Retractions.check(input, table));
     Settings settings = Settings.of(session);
     if (settings.write()) {
-      WriterChoice.of(settings, table.fullName(), TableSupport.check(table).stream().toList())
-          .checkAllowed();
+      WriterChoice.of(settings, table.fullName(), TableSupport.reasons(table)).checkAllowed();
     }
     var sink =
         new SpillwaySink(settings, table, stream.resolvedCheckpointLocation(), refreshCatalog);

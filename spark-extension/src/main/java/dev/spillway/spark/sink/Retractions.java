@@ -91,7 +91,8 @@ final class Retractions {
     return irreversibleFunction(table, grouped);
   }
 
-  private static Optional<Obstacle> irreversibleFunction(FileStoreTable table, List<String> columns) {
+  private static Optional<Obstacle> irreversibleFunction(
+      FileStoreTable table, List<String> columns) {
     CoreOptions options = table.coreOptions();
     for (String name : columns) {
       DataField field = table.rowType().getField(name);
@@ -100,7 +101,8 @@ final class Retractions {
               name, options, table.primaryKeys(), options.sequenceField());
       if (!retracts(FieldAggregatorFactory.create(field.type(), name, function, options))) {
         return because(
-            "the function '%s' of its column '%s' cannot take a value back".formatted(function, name),
+            "the function '%s' of its column '%s' cannot take a value back"
+                .formatted(function, name),
             "Use one that can, such as 'sum', or set 'fields.%s.ignore-retract'='true' on the table to let old values count."
                 .formatted(name));
       }
@@ -108,10 +110,15 @@ final class Retractions {
     return Optional.empty();
   }
 
-  /** Asked of the class, since users can add functions of their own. The inherited method throws. */
+  /**
+   * Asked of the class, since users can add functions of their own. The inherited method throws.
+   */
   private static boolean retracts(FieldAggregator function) {
     try {
-      return function.getClass().getMethod("retract", Object.class, Object.class).getDeclaringClass()
+      return function
+              .getClass()
+              .getMethod("retract", Object.class, Object.class)
+              .getDeclaringClass()
           != FieldAggregator.class;
     } catch (NoSuchMethodException e) {
       throw new IllegalStateException(e);

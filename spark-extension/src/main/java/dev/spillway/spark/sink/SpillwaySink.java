@@ -77,7 +77,8 @@ final class SpillwaySink implements Sink {
           new MicroBatchCommit(
               run.journal(), batch.queryId(), batchId, batch.plannedAt(), overwrites(batch));
       if (commit.finishEarlierRun(table)) {
-        LOG.info("Batch {} is already in {}, and is not committed again", batchId, table.fullName());
+        LOG.info(
+            "Batch {} is already in {}, and is not committed again", batchId, table.fullName());
         // The query's state and watermark advance only if the batch runs.
         rows.queryExecution().toRdd().count();
         written.reset();

@@ -5,26 +5,26 @@ import static org.apache.spark.sql.functions.col;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.SinkPlans;
 import java.util.ArrayList;
-import java.util.stream.Stream;
-import org.apache.paimon.spark.DataConverter;
-import org.apache.paimon.utils.DefaultValueUtils;
-import org.apache.spark.sql.catalyst.expressions.Literal;
-import org.apache.spark.sql.types.DataType;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.paimon.spark.DataConverter;
 import org.apache.paimon.spark.SparkTypeUtils;
 import org.apache.paimon.spark.catalyst.analysis.PaimonOutputResolver;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.RowType;
+import org.apache.paimon.utils.DefaultValueUtils;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.PaimonUtils;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 
 /** Gives rows the columns of a table, for the ways in where Paimon's analyzer does not. */
@@ -32,8 +32,8 @@ final class TableColumns {
   private TableColumns() {}
 
   /**
-   * Matches and casts the columns as an {@code INSERT ... BY NAME} does. A missing one gets its default,
-   * or null.
+   * Matches and casts the columns as an {@code INSERT ... BY NAME} does. A missing one gets its
+   * default, or null.
    *
    * @param trailing columns of the input that stay, after the table's
    * @param fillNested whether a missing field of a struct is null too, rather than an error
@@ -70,8 +70,8 @@ final class TableColumns {
   }
 
   /**
-   * Takes rows that fit one version of a table to a later one, by field id. Empty if a column's type
-   * has changed: only Paimon's reader knows how to convert those.
+   * Takes rows that fit one version of a table to a later one, by field id. Empty if a column's
+   * type has changed: only Paimon's reader knows how to convert those.
    */
   static Optional<Dataset<Row>> carryOver(Dataset<Row> rows, RowType from, RowType to) {
     if (from.equals(to)) {

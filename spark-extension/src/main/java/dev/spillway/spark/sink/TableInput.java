@@ -33,7 +33,8 @@ record TableInput(
                 .evolvedTableInMemory(table, values, query.sparkSession(), options)
                 .getOrElse(() -> table)
             : table;
-    boolean byName = fitsByName(ColumnNames.of(values), ColumnNames.of(merged), namedTable || merges);
+    boolean byName =
+        fitsByName(ColumnNames.of(values), ColumnNames.of(merged), namedTable || merges);
     var planned = new TableInput(merged, changes, byName, merges);
     planned.checkRetractions(merged);
     if (merged.rowType().equals(table.rowType())) {

@@ -32,7 +32,8 @@ class MicroBatchCommitTest {
 
   @BeforeEach
   void createTable() throws Exception {
-    table = new TestTable(directory, Schema.newBuilder().column("k", DataTypes.INT()).build()).table;
+    table =
+        new TestTable(directory, Schema.newBuilder().column("k", DataTypes.INT()).build()).table;
   }
 
   /**

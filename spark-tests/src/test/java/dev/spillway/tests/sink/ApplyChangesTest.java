@@ -42,7 +42,8 @@ class ApplyChangesTest {
   void aReplicaWithAnotherKeyGetsEachKeysChangesInOrder(
       String spelling, String layout, boolean columnar) throws Exception {
     String source =
-        lake.create("(id INT, mail STRING)", "primary-key=id; bucket=4; changelog-producer=on-read");
+        lake.create(
+            "(id INT, mail STRING)", "primary-key=id; bucket=4; changelog-producer=on-read");
     String replica = lake.create("(mail STRING, id BIGINT)", "primary-key=mail; " + layout);
     Dataset<Row> changes = lake.spark.readStream().option(spelling, true).table(source);
     lake.sql("INSERT INTO " + source + " SELECT id, concat('m', id) FROM range(20)");
@@ -150,7 +151,9 @@ class ApplyChangesTest {
             KEYED
                 + "; merge-engine=aggregation; fields.high.aggregate-function=max"
                 + "; fields.high.ignore-retract=true; fields.total.aggregate-function=sum");
-    save("SELECT *, 1 AS k, high AS total FROM VALUES ('+I', 5), ('-U', 5), ('+U', 3) AS t(rowkind, high)", 1)
+    save(
+            "SELECT *, 1 AS k, high AS total FROM VALUES ('+I', 5), ('-U', 5), ('+U', 3) AS t(rowkind, high)",
+            1)
         .save(lake.path(table));
 
     assertThat(lake.rows(table)).containsExactly("[1, 5, 3]");
@@ -158,7 +161,9 @@ class ApplyChangesTest {
 
   @Test
   void anAddedColumnReachesTheReplicaAcrossARestart() throws Exception {
-    lake.spark.conf().set("spark.sql.catalog.cached", lake.spark.conf().get("spark.sql.catalog.lake"));
+    lake.spark
+        .conf()
+        .set("spark.sql.catalog.cached", lake.spark.conf().get("spark.sql.catalog.lake"));
     lake.spark.conf().set("spark.sql.catalog.cached.warehouse", "faulty:" + TestSpark.warehouse());
     String source = lake.create("(k INT, s STRUCT<a: INT>)", KEYED);
     String replica = lake.create("(k INT, s STRUCT<a: INT>)", KEYED);
@@ -174,7 +179,8 @@ class ApplyChangesTest {
 
     assertThat(Twins.rows(lake.spark, "SELECT k, s.b, note FROM cached.default." + replica))
         .containsExactly("[1, null, null]", "[2, 2, 'kept']");
-    assertThat(TestSpark.table(replica).rowType().getFieldNames()).containsExactly("k", "s", "note");
+    assertThat(TestSpark.table(replica).rowType().getFieldNames())
+        .containsExactly("k", "s", "note");
     assertThat(lake.isColumnar(replica)).isTrue();
   }
 
@@ -183,7 +189,9 @@ class ApplyChangesTest {
     String table = lake.create("(k INT, total BIGINT)", KEYED);
     SparkSession generic = TestSpark.spillway();
     generic.conf().set("spark.sql.catalog.spark_catalog", SpillwayGenericCatalog.class.getName());
-    generic.conf().set("spark.sql.catalog.spark_catalog.warehouse", TestSpark.warehouse().toString());
+    generic
+        .conf()
+        .set("spark.sql.catalog.spark_catalog.warehouse", TestSpark.warehouse().toString());
     generic.conf().set("spark.sql.shuffle.partitions", 1);
     generic.conf().set("fs.faulty.impl", lake.spark.conf().get("fs.faulty.impl"));
     String source = lake.create("(k INT, v INT)", "bucket=-1");

@@ -19,8 +19,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Random statements on a source flow into a replica with another key and layout, and from there into
- * totals, while the streams are killed. Both must equal a query of the source.
+ * Random statements on a source flow into a replica with another key and layout, and from there
+ * into totals, while the streams are killed. Both must equal a query of the source.
  */
 class ChainTest {
   private static final int ROUNDS = 3;

@@ -37,7 +37,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** {@code txnAppId} and {@code txnVersion}. Each write has one row, whose {@code p} tells it apart. */
+/**
+ * {@code txnAppId} and {@code txnVersion}. Each write has one row, whose {@code p} tells it apart.
+ */
 class IdempotentWriteTest {
   private static final String COLUMNS = "(p INT, k INT, v INT) PARTITIONED BY (p)";
   private static final String SUM =
@@ -98,8 +100,7 @@ class IdempotentWriteTest {
   }
 
   @ParameterizedTest
-  @ValueSource(
-      strings = {"bucket=1; deletion-vectors.enabled=true", "bucket=-2; file.format=avro"})
+  @ValueSource(strings = {"bucket=1; deletion-vectors.enabled=true", "bucket=-2; file.format=avro"})
   void aKillAtAnyStepThenExpiryAndOrphanRemovalForgetNothing(String layout) throws Exception {
     table = lake.create(COLUMNS, SUM + layout);
     List<Point> steps =
@@ -211,14 +212,17 @@ class IdempotentWriteTest {
     consumers.listAllIds().forEach(consumers::deleteConsumer);
     lake.sql("INSERT INTO " + table + " VALUES (-1, 1, 1)");
     expireAndRemoveOrphans();
-    assertThatThrownBy(() -> append("app", 0)).hasMessageContaining("Cannot tell whether version 0");
+    assertThatThrownBy(() -> append("app", 0))
+        .hasMessageContaining("Cannot tell whether version 0");
 
     Path record = records().get(0).toPath();
     Files.move(record, Path.of(record.toString().replace(".pending", ".committed")));
     append("app", 0);
     Files.createFile(record.resolveSibling("v2-1"));
     assertThatThrownBy(() -> append("app", 1)).hasMessageContaining("a newer Spillway");
-    assertThat(lake.snapshots(table)).singleElement().matches(it -> it.commitKind() == CommitKind.APPEND);
+    assertThat(lake.snapshots(table))
+        .singleElement()
+        .matches(it -> it.commitKind() == CommitKind.APPEND);
     assertThat(lake.rows(table)).hasSize(2);
   }
 

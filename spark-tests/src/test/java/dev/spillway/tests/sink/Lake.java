@@ -37,7 +37,8 @@ final class Lake {
   /** Creates a table, given options such as {@code "primary-key=k; bucket=2"}, and names it. */
   String create(String columns, String options) {
     String name = TestSpark.uniqueName("lake");
-    String properties = ("commit.max-retries=1; " + options).replace("=", "'='").replace("; ", "','");
+    String properties =
+        ("commit.max-retries=1; " + options).replace("=", "'='").replace("; ", "','");
     sql("CREATE TABLE " + name + " " + columns + " TBLPROPERTIES ('" + properties + "')");
     return name;
   }

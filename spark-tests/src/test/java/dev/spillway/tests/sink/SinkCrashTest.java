@@ -6,6 +6,7 @@ import static dev.spillway.tests.probes.FaultyFileSystem.Operation.RENAME;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.spillway.arrow.HashIndexes;
 import dev.spillway.tests.TestSpark;
 import dev.spillway.tests.probes.FaultyFileSystem;
 import dev.spillway.tests.sink.Kill.Point;
@@ -14,7 +15,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
-import dev.spillway.arrow.HashIndexes;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.Snapshot.CommitKind;
 import org.apache.paimon.table.BucketMode;
@@ -77,7 +77,9 @@ class SinkCrashTest {
             KEYED + "bucket=-2; postpone.default-bucket-num=1; " + SUM);
     Stream<String> slow =
         Stream.of(
-            "bucket=1; bucket-key=k", KEYED + "bucket=-2; " + SUM, "primary-key=k; bucket=-1; " + SUM);
+            "bucket=1; bucket-key=k",
+            KEYED + "bucket=-2; " + SUM,
+            "primary-key=k; bucket=-1; " + SUM);
     return Integer.getInteger("spillway.seeds") == null ? quick : Stream.concat(quick, slow);
   }
 
