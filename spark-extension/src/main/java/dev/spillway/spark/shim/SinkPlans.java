@@ -31,6 +31,7 @@ public final class SinkPlans {
    * Spark reports a sink's output rows only from a V2 write node at the top of the batch's plan.
    * This puts one on each batch for such a sink. The node never runs: {@link #rowsOf} goes past it.
    */
+  @SuppressWarnings("deprecation") // It is still the node of every V2 micro-batch.
   public static LogicalPlan withProgressNode(LogicalPlan plan, Class<?> sink) {
     if (plan instanceof WriteToMicroBatchDataSourceV1 batch
         && sink.isInstance(batch.sink())

@@ -40,7 +40,8 @@ record TableInput(
     if (merged.rowType().equals(table.rowType())) {
       return planned;
     }
-    Dataset<Row> unused = planned.align(query);
+    // Columns that do not fit must fail before the schema is stored.
+    planned.align(query);
     EVOLUTION.commitSchemaEvolution(table, values, query.sparkSession(), options);
     return new TableInput(LatestSchema.of(table), changes, byName, true);
   }
