@@ -24,22 +24,4 @@ public record TaskScope(
   BlockStore newFile() throws IOException {
     return new BlockStore.OnDisk(disk.newFile().toPath(), encrypted);
   }
-
-  /** Kept until its callers have moved. */
-  public TaskScope(LookupCache cache, java.nio.file.Path directory, @Nullable String stream) {
-    this(
-        cache,
-        () -> directory.resolve(java.util.UUID.randomUUID() + ".blocks").toFile(),
-        false,
-        new MemoryPool() {
-          @Override
-          public long acquire(long bytes) {
-            return bytes;
-          }
-
-          @Override
-          public void release(long bytes) {}
-        },
-        stream);
-  }
 }

@@ -130,7 +130,7 @@ public final class ChangePlanner {
     return splits;
   }
 
-  List<ChangeSplit> planNet(Map<BucketId, List<BucketFile>> before, Snapshot end) {
+  private List<ChangeSplit> planNet(Map<BucketId, List<BucketFile>> before, Snapshot end) {
     schemas.accept(end.schemaId());
     Map<BucketId, List<BucketFile>> after = list(end);
     Map<BucketId, FileDelta> deltas = new LinkedHashMap<>();
@@ -150,7 +150,7 @@ public final class ChangePlanner {
   }
 
   /** The files of a snapshot that a net read to {@code end} starts from. */
-  Map<BucketId, List<BucketFile>> filesAt(Snapshot base, Snapshot end) {
+  private Map<BucketId, List<BucketFile>> filesAt(Snapshot base, Snapshot end) {
     SupportedTables.check(table.name(), schemas.schema(base.schemaId()));
     Map<BucketId, List<BucketFile>> files = list(base);
     steps.checkFilesKeepTheirMeaning(base, end, files::values);
@@ -161,7 +161,7 @@ public final class ChangePlanner {
   }
 
   /** The same, where only the snapshot after that one is left. */
-  Map<BucketId, List<BucketFile>> filesBefore(Snapshot first, Snapshot end) {
+  private Map<BucketId, List<BucketFile>> filesBefore(Snapshot first, Snapshot end) {
     Map<BucketId, List<BucketFile>> files = filesAt(first, end);
     VectorListing before = vectorsBefore(first, null);
     commit(first)
@@ -178,7 +178,7 @@ public final class ChangePlanner {
   }
 
   /** Expiring a snapshot deletes the files that its successor removed, unless a tag holds them. */
-  void checkRemovedFilesRemain(Position from, Collection<CommitFiles> first) {
+  private void checkRemovedFilesRemain(Position from, Collection<CommitFiles> first) {
     List<BucketFile> removed = first.stream().flatMap(step -> step.removed().stream()).toList();
     if (removed.isEmpty() || history.find(from.snapshot()) != null) {
       return;

@@ -34,7 +34,7 @@ final class RandomHistory {
 
   /** Tiny pages and batches put their boundaries among a dozen rows. */
   private static final String STORAGE =
-      "num-sorted-run.compaction-trigger=3 parquet.page.row.count.limit=3 read.batch-size=4 ";
+      "num-sorted-run.compaction-trigger=3 parquet.page.row.count.limit=3 read.batch-size=4 manifest.merge-min-count=3 manifest.compression=null ";
 
   private static final List<String> READ_OPTIONS =
       List.of(
