@@ -42,6 +42,10 @@ class SupportedTablesTest {
   void theRemedyFitsTheTable(boolean keyed, String options, String remedy) {
     Schema.Builder columns =
         keyed ? TestTable.columns() : Schema.newBuilder().column("a", DataTypes.INT());
-    assertThat(refusals(columns, options)).singleElement().extracting(Refusal::remedy).asString().contains(remedy);
+    assertThat(refusals(columns, options))
+        .singleElement()
+        .extracting(Refusal::remedy)
+        .asString()
+        .contains(remedy);
   }
 }

@@ -64,6 +64,8 @@ public final class TestTable {
   private final org.apache.paimon.fs.Path location;
   private final CatalogContext warehouse;
   private String branch = "";
+  private boolean keepsLoaded;
+  private FileStoreTable loaded;
 
   /** The standard columns. Options are {@code key=value}, separated by spaces. */
   public TestTable(Path directory, String options) throws Exception {
@@ -104,19 +106,30 @@ public final class TestTable {
   }
 
   public FileStoreTable paimon() {
+    if (keepsLoaded && loaded != null) {
+      return loaded;
+    }
     FileStoreTable main = FileStoreTableFactory.create(LocalFileIO.create(), location);
-    return branch.isEmpty() ? main : main.switchToBranch(branch);
+    loaded = branch.isEmpty() ? main : main.switchToBranch(branch);
+    return loaded;
+  }
+
+  /** Saves loading the table for each call, where its schema changes only through this class. */
+  public void keepLoaded() {
+    keepsLoaded = true;
   }
 
   /** From now on, everything is done on this branch. */
   public void switchToBranch(String name) {
     branch = name;
+    loaded = null;
   }
 
   public void replace(Schema schema) throws Exception {
     try (Catalog catalog = CatalogFactory.createCatalog(warehouse)) {
       catalog.replaceTable(NAME, schema, false);
     }
+    loaded = null;
   }
 
   public SourceTable open(String readOptions) {
@@ -179,6 +192,7 @@ public final class TestTable {
 
   public void alter(SchemaChange... changes) throws Exception {
     paimon().schemaManager().commitChanges(changes);
+    loaded = null;
   }
 
   public void expireAllButLatest() {

@@ -63,7 +63,10 @@ class LocalCopiesTest {
     TestTable table = new TestTable(directory, "write-only=true");
     table.encrypted = encrypted;
     TestStream stream = new TestStream(table, "lookup.cache-max-memory-size=16kb");
-    table.write(IntStream.range(0, 40).mapToObj(k -> row(INSERT, 0, k, 0L, secret, 0)).toArray(GenericRow[]::new));
+    table.write(
+        IntStream.range(0, 40)
+            .mapToObj(k -> row(INSERT, 0, k, 0L, secret, 0))
+            .toArray(GenericRow[]::new));
     stream.drain();
 
     File[] copies = table.local.toFile().listFiles();

@@ -31,8 +31,8 @@ final class RandomDdl {
   /** Whether a field id has been freed, which a replacement of the table could use again. */
   boolean hasDropped;
 
-  RandomDdl(Random random, boolean oddNames) {
-    this.prefixes = oddNames ? List.of("c.", "c ", "é-") : List.of("c");
+  RandomDdl(Random random, boolean awkward) {
+    this.prefixes = awkward ? List.of("c.", "c ", "é-") : List.of("c");
     this.random = random;
   }
 

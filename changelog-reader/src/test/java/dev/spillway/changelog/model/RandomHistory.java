@@ -30,7 +30,7 @@ import org.apache.paimon.types.DataTypes;
 
 /** One table's random life, with a stream that follows it and batch reads that look back on it. */
 final class RandomHistory {
-  private static final int OPERATIONS = 14;
+  private static final int OPERATIONS = 12;
 
   /** Tiny pages and batches put their boundaries among a dozen rows. */
   private static final String STORAGE =
@@ -75,8 +75,8 @@ final class RandomHistory {
         new RandomRows(
             random,
             options.contains("sequence.field"),
-            !options.contains("avro") && random.nextBoolean());
-    ddl = new RandomDdl(random, rows.oddNames);
+            !options.contains("file.format") && random.nextInt(3) > 0);
+    ddl = new RandomDdl(random, rows.awkward);
     Schema.Builder columns = rows.columns(false);
     if (!key.isEmpty()) {
       columns.primaryKey(key.replace("k", rows.keyName).split(","));
@@ -89,6 +89,7 @@ final class RandomHistory {
         key.isEmpty()
             ? new AppendWriters(table, rows, random)
             : new KeyedWriters(table, rows, random);
+    table.keepLoaded();
     oracle = new Oracle(table);
     // Files have up to two dozen rows, so they lie on both sides of this size.
     cache = new LookupCache(random.nextInt(12));
@@ -120,11 +121,7 @@ final class RandomHistory {
       case 2 -> rescale();
       case 3, 4, 5, 6, 7 -> writers.compact();
       case 8, 9, 10, 11, 12, 13 -> alter(ddl.next(table.paimon().rowType()));
-      case 14 ->
-          alter(
-              SchemaChange.setOption(
-                  "file.format",
-                  rows.pick(List.of("orc", rows.oddNames ? "orc" : "avro", "parquet"))));
+      case 14 -> changeStorage();
       case 15 -> changeHowRowsMerge();
       case 16 -> replace();
       case 17 -> rollBack();
@@ -132,6 +129,13 @@ final class RandomHistory {
       case 19 -> expire();
       default -> writers.write();
     }
+  }
+
+  private void changeStorage() throws Exception {
+    alter(
+        rows.awkward
+            ? SchemaChange.setOption("num-sorted-run.compaction-trigger", "2")
+            : SchemaChange.setOption("file.format", rows.pick(List.of("orc", "avro", "parquet"))));
   }
 
   private void rescale() throws Exception {

@@ -36,8 +36,11 @@ final class RandomRows {
   private static final List<DataType> KEY_TYPES =
       List.of(DataTypes.INT(), DataTypes.STRING(), DataTypes.STRING(), DataTypes.DOUBLE());
 
-  /** Avro cannot store them. */
-  final boolean oddNames;
+  /**
+   * Whether there are odd names, bytes that are not UTF-8, and -0.0. Such a table stays in Parquet:
+   * Avro cannot store the first two, and ORC's reader takes the two zeros for a repeated value.
+   */
+  final boolean awkward;
 
   final String keyName;
   private final DataType keyType;
@@ -48,11 +51,11 @@ final class RandomRows {
   /**
    * {@code sequenced} tells whether the column {@code ts} must have a value of its own each time.
    */
-  RandomRows(Random random, boolean sequenced, boolean oddNames) {
-    this.oddNames = oddNames;
+  RandomRows(Random random, boolean sequenced, boolean awkward) {
+    this.awkward = awkward;
     this.random = random;
     this.sequenced = sequenced;
-    this.keyName = oddNames ? pick(KEY_NAMES) : "k";
+    this.keyName = awkward ? pick(KEY_NAMES) : "k";
     this.keyType = pick(KEY_TYPES);
   }
 
@@ -67,7 +70,7 @@ final class RandomRows {
         RowType.builder().field("a", DataTypes.INT()).field("b", DataTypes.DOUBLE()).build();
     return schema
         .column("ts", DataTypes.BIGINT())
-        .column(oddNames ? "n 1" : "n", struct)
+        .column(awkward ? "n 1" : "n", struct)
         .column("l", DataTypes.ARRAY(struct))
         .column("m", DataTypes.MAP(DataTypes.INT(), struct))
         .partitionKeys("p");
@@ -110,9 +113,8 @@ final class RandomRows {
 
   private Object key(int key) {
     return switch (keyType.getTypeRoot()) {
-      case VARCHAR ->
-          BinaryString.fromBytes(new byte[] {'k', (byte) (key * 11), (byte) (0x60 + key * 7)});
-      case DOUBLE -> key < DOUBLES.size() ? DOUBLES.get(key) : key - 12.25;
+      case VARCHAR -> text("k" + (char) (key * 11 % 256) + (char) ((0x60 + key * 7) % 256));
+      case DOUBLE -> key < DOUBLES.size() ? real(DOUBLES.get(key)) : key - 12.25;
       default -> key;
     };
   }
@@ -122,11 +124,8 @@ final class RandomRows {
       return null;
     }
     return switch (type.getTypeRoot()) {
-      case DOUBLE -> pick(DOUBLES);
-      case VARCHAR ->
-          BinaryString.fromBytes(
-              ("a rather long caf" + pick(List.of("e", "è", "é")))
-                  .getBytes(StandardCharsets.ISO_8859_1));
+      case DOUBLE -> real(pick(DOUBLES));
+      case VARCHAR -> text("a rather long caf" + pick(List.of("e", "è", "é")));
       case ROW ->
           GenericRow.of(((RowType) type).getFieldTypes().stream().map(this::value).toArray());
       case ARRAY ->
@@ -137,6 +136,15 @@ final class RandomRows {
       case MAP -> map(((MapType) type).getValueType());
       default -> number(random.nextInt(3), type);
     };
+  }
+
+  private BinaryString text(String text) {
+    return BinaryString.fromBytes(
+        text.getBytes(awkward ? StandardCharsets.ISO_8859_1 : StandardCharsets.UTF_8));
+  }
+
+  private double real(Double value) {
+    return awkward || !value.equals(-0.0) ? value : -1.0;
   }
 
   private GenericMap map(DataType valueType) {

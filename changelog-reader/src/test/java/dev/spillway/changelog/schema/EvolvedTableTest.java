@@ -98,9 +98,11 @@ class EvolvedTableTest {
   void aStreamCrossesOnlyRetypesThatKeepTheMerge(
       String options, String from, String to, boolean safe) throws Exception {
     TestTable table =
-        new TestTable(directory, keyAnd(DataTypeJsonParser.parseAtomicTypeSQLString(from)), options);
+        new TestTable(
+            directory, keyAnd(DataTypeJsonParser.parseAtomicTypeSQLString(from)), options);
     TestStream stream = new TestStream(table, "");
-    table.alter(SchemaChange.updateColumnType("x", DataTypeJsonParser.parseAtomicTypeSQLString(to)));
+    table.alter(
+        SchemaChange.updateColumnType("x", DataTypeJsonParser.parseAtomicTypeSQLString(to)));
     table.write(GenericRow.of(0, 1, null));
     stream.restart("");
     if (safe) {
@@ -114,7 +116,8 @@ class EvolvedTableTest {
   @ValueSource(strings = {"bucket-key=k", "bucket-key=p bucket-function.type=mod", "bucket=-1"})
   void aReplacementThatMovesKeysBetweenBucketsChangesNothingNet(String layout) throws Exception {
     TestTable table = new TestTable(directory, keyAnd(DataTypes.INT()), "bucket=4 bucket-key=p");
-    List<GenericRow> rows = IntStream.range(0, 8).mapToObj(i -> GenericRow.of(i, 7 - i, 0)).toList();
+    List<GenericRow> rows =
+        IntStream.range(0, 8).mapToObj(i -> GenericRow.of(i, 7 - i, 0)).toList();
     table.overwrite(Map.of(), rows, 0);
     table.replace(keyAnd(DataTypes.INT()).options(TestTable.parse("bucket=4 " + layout)).build());
     table.overwrite(Map.of(), rows, 0);
@@ -130,7 +133,13 @@ class EvolvedTableTest {
       int key = p;
       assertThat(splits)
           .as("an old file is not pruned by the new buckets")
-          .anyMatch(split -> split.steps().get(0).added().stream().anyMatch(file -> file.meta().minKey().getInt(0) <= key && key <= file.meta().maxKey().getInt(0)));
+          .anyMatch(
+              split ->
+                  split.steps().get(0).added().stream()
+                      .anyMatch(
+                          file ->
+                              file.meta().minKey().getInt(0) <= key
+                                  && key <= file.meta().maxKey().getInt(0)));
     }
   }
 
@@ -158,7 +167,8 @@ class EvolvedTableTest {
     TestTable table =
         new TestTable(directory, "deletion-vectors.modifiable=true force-lookup=true");
     // Large enough that the next commit is not merged into it.
-    table.write(IntStream.range(0, 5000).mapToObj(k -> put(k, 31L * k * k)).toArray(GenericRow[]::new));
+    table.write(
+        IntStream.range(0, 5000).mapToObj(k -> put(k, 31L * k * k)).toArray(GenericRow[]::new));
     table.write(put(1, 2));
     table.alter(SchemaChange.setOption("deletion-vectors.enabled", "true"));
     table.write(put(-1, 0));

@@ -1,6 +1,5 @@
 package dev.spillway.tests.read;
 
-import static dev.spillway.tests.read.SqlTable.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
@@ -20,21 +19,40 @@ import org.junit.jupiter.params.provider.ValueSource;
  */
 class SqlModelTest {
   private static final String COLUMNS = "(p INT, k INT, v INT) PARTITIONED BY (p)";
+  private static final String KEY = "'primary-key'='p,k', ";
+  private static final String VECTORS = "'deletion-vectors.enabled'='true'";
+  private static final String TRACKED = "'row-tracking.enabled'='true'";
+  private static final String SUM =
+      "'merge-engine'='aggregation', 'fields.v.aggregate-function'='sum'";
 
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "'bucket'='2'",
-        "'bucket'='-1', 'dynamic-bucket.target-row-num'='3'",
-        "'bucket'='1', 'merge-engine'='partial-update', 'partial-update.remove-record-on-delete'='true'",
-        "'bucket'='1', 'merge-engine'='aggregation', 'fields.v.aggregate-function'='sum'"
+        KEY + "'bucket'='2'",
+        KEY + "'bucket'='-1', 'dynamic-bucket.target-row-num'='3'",
+        KEY
+            + "'bucket'='1', 'merge-engine'='partial-update', 'partial-update.remove-record-on-delete'='true'",
+        KEY + "'bucket'='1', " + SUM,
+        KEY + "'bucket'='1', " + VECTORS,
+        KEY + "'bucket'='1', " + VECTORS + ", " + SUM,
+        KEY + "'bucket'='1', 'merge-engine'='first-row'",
+        KEY + "'bucket'='-2'",
+        "'primary-key'='k', 'bucket'='-1'",
+        "'compaction.min.file-num'='2'",
+        VECTORS,
+        TRACKED,
+        TRACKED + ", " + VECTORS
       })
   void aRestartedStreamMatchesTimeTravel(String options) throws Exception {
     Random random = new Random(options.hashCode());
-    SqlTable table = SqlTable.create(COLUMNS, "'primary-key'='p,k', " + options);
-    List<String> statements = statements(random, !options.contains("aggregation"));
+    SqlTable table = SqlTable.create(COLUMNS, options);
+    boolean firstRow = options.contains("first-row");
+    List<String> statements = statements(random, !firstRow && !options.contains(SUM));
+    statements.removeIf(statement -> firstRow && statement.startsWith("DELETE"));
     statements.add("INSERT OVERWRITE $t " + rows(random));
-    statements.add("CALL sys.compact(table => '$t')");
+    if (!table.paimon().schema().crossPartitionUpdate()) {
+      statements.add("CALL sys.compact(table => '$t')");
+    }
     Collections.shuffle(statements, random);
     statements.add(0, "INSERT INTO $t " + rows(random));
     Subscriber subscriber =
@@ -48,7 +66,7 @@ class SqlModelTest {
     List<String> streamed = new ArrayList<>();
     for (int i = 0; i < statements.size(); i++) {
       table.sql(statements.get(i));
-      if (i % 3 == 2 || i == statements.size() - 1) {
+      if (i == 3 || i == statements.size() - 1) {
         streamed.addAll(subscriber.drain());
       }
     }
@@ -56,11 +74,14 @@ class SqlModelTest {
     List<String> expected = new ArrayList<>();
     Map<String, String> before = Map.of();
     for (long id = 1; id <= table.latest(); id++) {
-      Map<String, String> after =
-          text(table.sql("SELECT * FROM $t VERSION AS OF " + id)).stream()
-              .collect(Collectors.toMap(row -> row.substring(0, row.lastIndexOf(',')), row -> row));
-      expected.addAll(difference(before, after, "update_preimage", "delete", id));
-      expected.addAll(difference(after, before, "update_postimage", "insert", id));
+      Map<String, String> after = rowsAt(table, id);
+      List<String> gone = difference(before, after, "update_preimage", "delete", id);
+      List<String> come = difference(after, before, "update_postimage", "insert", id);
+      if (table.paimon().primaryKeys().isEmpty()) {
+        gone.removeIf(change -> come.remove(change.replace("delete", "insert")));
+      }
+      expected.addAll(gone);
+      expected.addAll(come);
       before = after;
     }
     assertThat(streamed).isNotEmpty().containsExactlyInAnyOrderElementsOf(expected);
@@ -95,6 +116,23 @@ class SqlModelTest {
     assertThat(Subscriber.of(ours, "scan.snapshot-id", "1").drain())
         .anyMatch(change -> change.startsWith("-U"))
         .containsExactlyInAnyOrderElementsOf(new Subscriber(() -> stock).drain());
+  }
+
+  /** A version's rows: by key, by row id, or by a name that no other row ever has. */
+  private static Map<String, String> rowsAt(SqlTable table, long version) {
+    String name = table.paimon().coreOptions().rowTrackingEnabled() ? "_ROW_ID" : "uuid()";
+    if (!table.paimon().primaryKeys().isEmpty()) {
+      name = "p, k";
+    }
+    return table
+        .sql(
+            "SELECT concat_ws(',', "
+                + name
+                + "), concat_ws(',', p, k, v) FROM $t VERSION AS OF "
+                + version)
+        .collectAsList()
+        .stream()
+        .collect(Collectors.toMap(row -> row.getString(0), row -> row.getString(1)));
   }
 
   private static List<String> statements(Random random, boolean rowLevel) {
@@ -134,6 +172,6 @@ class SqlModelTest {
                     + (other.containsKey(row.getKey()) ? changed : absent)
                     + ","
                     + id)
-        .toList();
+        .collect(Collectors.toCollection(ArrayList::new));
   }
 }

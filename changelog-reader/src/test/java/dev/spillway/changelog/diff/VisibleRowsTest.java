@@ -15,7 +15,6 @@ import dev.spillway.changelog.TestTable;
 import dev.spillway.changelog.records.ReadMetrics;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.apache.paimon.data.GenericRow;
@@ -26,7 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** When each kind of table shows a change, and what reading it costs. */
-class TableKindsTest {
+class VisibleRowsTest {
   private static final String VECTORS = "deletion-vectors.enabled=true ";
   private static final String SMALL_PAGES = "parquet.page.row.count.limit=1000 ";
   private static final int LARGE = 100_000;
@@ -48,7 +47,9 @@ class TableKindsTest {
   private ManifestEntry load() throws Exception {
     SplittableRandom random = new SplittableRandom(1);
     table.write(
-        IntStream.range(0, LARGE).mapToObj(k -> put(k, random.nextLong())).toArray(GenericRow[]::new));
+        IntStream.range(0, LARGE)
+            .mapToObj(k -> put(k, random.nextLong()))
+            .toArray(GenericRow[]::new));
     return table.paimon().store().newScan().plan().files().get(0);
   }
 
@@ -85,7 +86,10 @@ class TableKindsTest {
 
     for (int commit = 1; commit <= 4; commit++) {
       int offset = commit;
-      table.write(IntStream.range(0, 50).mapToObj(i -> put(2000 * i + offset, 0)).toArray(GenericRow[]::new));
+      table.write(
+          IntStream.range(0, 50)
+              .mapToObj(i -> put(2000 * i + offset, 0))
+              .toArray(GenericRow[]::new));
       assertThat(stream.drain())
           .hasSize(100)
           .containsExactlyElementsOf(TestStream.batch(table, "startingVersion=" + table.latest()));
@@ -103,7 +107,8 @@ class TableKindsTest {
 
     assertThat(stream.drain())
         .extracting(change -> change.kind().shortString() + change.key())
-        .containsExactlyElementsOf(IntStream.range(70_000, 70_100).mapToObj(k -> "-D0," + k).toList());
+        .containsExactlyElementsOf(
+            IntStream.range(70_000, 70_100).mapToObj(k -> "-D0," + k).toList());
     assertReadsFewPages(stream, file.file().fileSize());
   }
 
@@ -130,7 +135,8 @@ class TableKindsTest {
     table.commit(List.of(edits.mark(edits.files().get(0), row -> row == 0)));
     table.expireAllButLatest();
     for (String mode : List.of("none", "netChanges")) {
-      assertThatThrownBy(() -> TestStream.batch(table, "startingVersion=2 deduplicationMode=" + mode))
+      assertThatThrownBy(
+              () -> TestStream.batch(table, "startingVersion=2 deduplicationMode=" + mode))
           .hasMessageContaining("snapshot 1 has expired");
     }
 
@@ -159,7 +165,8 @@ class TableKindsTest {
     List<String> changes = stream.brief();
     assertThat(stream.metrics).hasSize(1);
     assertThat(changes.subList(0, 2)).containsExactlyInAnyOrder("-D(1,1)", "-D(2,2)");
-    assertThat(changes.subList(2, changes.size())).containsExactlyInAnyOrder("+I(1,10)", "+I(2,20)");
+    assertThat(changes.subList(2, changes.size()))
+        .containsExactlyInAnyOrder("+I(1,10)", "+I(2,20)");
   }
 
   @Test
@@ -175,7 +182,8 @@ class TableKindsTest {
 
     assertThat(changes).hasSize(5 * commits - 1);
     assertThat(changes.subList(changes.size() - 5, changes.size()))
-        .containsExactlyInAnyOrderElementsOf(Change.between(commits, table.rowsAt(commits - 1), table.rowsAt(commits)));
+        .containsExactlyInAnyOrderElementsOf(
+            Change.between(commits, table.rowsAt(commits - 1), table.rowsAt(commits)));
     assertThat(stream.total(ReadMetrics::hits) + stream.total(ReadMetrics::misses))
         .isLessThan(2L * commits);
   }
