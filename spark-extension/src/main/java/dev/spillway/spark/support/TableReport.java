@@ -38,7 +38,7 @@ record TableReport(FileStoreTable table, Settings settings) {
   List<Row> rows() {
     List<Row> writeIsOff = unless(settings.write(), Settings.WRITE);
     return List.of(
-        row("insert", writeIsOff, of(TableSupport.reasons(table))),
+        row("insert", writeIsOff, of(TableSupport.reasons(table, false))),
         row("row-level", writeIsOff, of(RowLevelSupport.reasons(table))),
         row(
             "compaction",

@@ -39,7 +39,9 @@ public record WriteRequest(
   private List<Fallback> reasonsForStock() {
     FileStoreTable table =
         mergesSchema() ? evolvedInMemory().getOrElse(target::table) : target.table();
-    return Stream.concat(TableSupport.reasons(table).stream(), inputReasons(table).stream())
+    return Stream.concat(
+            TableSupport.reasons(table, target.overwritten() != null).stream(),
+            inputReasons(table).stream())
         .toList();
   }
 

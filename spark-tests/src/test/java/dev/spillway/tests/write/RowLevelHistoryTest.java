@@ -28,13 +28,14 @@ class RowLevelHistoryTest {
       quoteCharacter = '"',
       textBlock =
           """
-          MUDI | false | 'primary-key'='k,p', 'bucket'='2', 'num-sorted-run.compaction-trigger'='3'
+          MUDI | false | 'primary-key'='k,p', 'bucket'='2', 'num-sorted-run.compaction-trigger'='3', 'changelog-producer'='input'
           MUDI | true  | 'primary-key'='k,p'
           MUD  | false | 'primary-key'='k,p', 'bucket'='1', 'deletion-vectors.enabled'='true', 'sequence.field'='v'
           MUD  | false | 'primary-key'='k,p', 'bucket'='1', 'merge-engine'='partial-update', 'partial-update.remove-record-on-delete'='true'
           DI   | false | 'primary-key'='k,p', 'bucket'='1', 'merge-engine'='aggregation', 'fields.v.aggregate-function'='sum', 'aggregation.remove-record-on-delete'='true'
           I    | false | 'primary-key'='k,p', 'bucket'='1', 'merge-engine'='first-row'
-          MUD  | false | 'bucket'='-1'
+          MUD  | false | 'primary-key'='k,p', 'bucket'='-2', 'postpone.default-bucket-num'='2'
+          MUD  | false | 'file-index.bitmap.columns'='v'
           MUD  | true  | 'bucket'='2', 'bucket-key'='k'
           MUD  | false | 'bucket'='2', 'bucket-key'='k', 'deletion-vectors.enabled'='true'
           MUD  | true  | 'deletion-vectors.enabled'='true'

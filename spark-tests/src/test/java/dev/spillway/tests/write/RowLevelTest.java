@@ -22,6 +22,7 @@ class RowLevelTest {
   private static final String KEYED = "'primary-key'='k', 'bucket'='1'";
   private static final String COPY_ON_WRITE = "'bucket'='-1'";
   private static final String VECTORS = "'deletion-vectors.enabled'='true'";
+  private static final String TRACKED = "'row-tracking.enabled'='true'";
   private static final String FILL = "INSERT INTO $t SELECT id, id FROM range(0, 8, 1, 1)";
   private static final String TWICE =
       "MERGE INTO $t t USING (VALUES (1, 5), (1, 6), (9, 9) AS x(k, v)) s ON t.k = s.k ";
@@ -156,6 +157,25 @@ class RowLevelTest {
     twins.bySpillway("DELETE FROM $t WHERE v > 1");
     assertThat(twins.rows()).containsExactly("[0,0]", "[1,1]");
     assertThat(twins.columnarFiles()).isOne();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {"false|" + TRACKED, "true|" + TRACKED, "false|" + TRACKED + "," + VECTORS})
+  void rowsKeepTheirIdsAndSequenceNumbersAsInPaimon(boolean v2, String options) {
+    var twins = filledTwins(options, v2);
+    twins
+        .bySpillway("UPDATE $t SET v = -v WHERE k = 2")
+        .bySpillway("DELETE FROM $t WHERE _ROW_ID = 3")
+        .bySpillway(
+            "MERGE INTO $t t USING (VALUES (4, 40), (9, 90) AS x(k, v)) s ON t.k = s.k"
+                + " WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *");
+    // New ids are given in the order of files, which is not fixed.
+    assertThat(twins.twins().query("SELECT k, least(_ROW_ID, 8), _SEQUENCE_NUMBER FROM $t"))
+        .contains("[1, 1, 1]", "[2, 2, 2]", "[9, 8, 4]");
+    assertThat(twins.columnarFiles()).isGreaterThan(1);
   }
 
   @ParameterizedTest

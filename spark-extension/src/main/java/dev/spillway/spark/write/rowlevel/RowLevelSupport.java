@@ -33,7 +33,7 @@ public final class RowLevelSupport {
 
   static List<Fallback> reasons(FileStoreTable table, Operation operation) {
     CoreOptions options = table.coreOptions();
-    List<Fallback> reasons = new ArrayList<>(TableSupport.reasons(table));
+    List<Fallback> reasons = new ArrayList<>(TableSupport.reasons(table, false));
     if (options.dataEvolutionEnabled()) {
       reasons.add(
           because(

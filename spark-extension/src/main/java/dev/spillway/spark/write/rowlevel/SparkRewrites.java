@@ -61,7 +61,7 @@ record SparkRewrites(
   /** Copy-on-write. The commit removes the files that the query has scanned. */
   void replace(ReplaceData plan, RDD<InternalRow> result) {
     LogicalPlan query = plan.query();
-    List<Attribute> values = columns(plan.projections().rowProjection(), query);
+    List<Attribute> values = values(plan.projections().rowProjection(), query);
     try (var staged = new StagedFiles(session, table, operation)) {
       if (table.coreOptions().rowTrackingEnabled()) {
         writeTracked(staged, plan, values, result);
@@ -86,7 +86,7 @@ record SparkRewrites(
                 new Literal(RowDeltaUtils.DELETE_OPERATION(), DataTypes.IntegerType));
         staged.write(
             Catalyst.project(
-                columns(plan.projections().rowProjection().get(), query),
+                values(plan.projections().rowProjection().get(), query),
                 new Filter(new Not(deleted), stored.scan())));
       }
       var marker =
@@ -134,6 +134,11 @@ record SparkRewrites(
       writers.set(files.size());
     }
     return InnerTableWriteTaskResult.fromCommitMessages(Scala.seq(files));
+  }
+
+  /** A statement that names a metadata column gets all of those after the table's own. */
+  private List<Attribute> values(ProjectingInternalRow row, LogicalPlan query) {
+    return columns(row, query).subList(0, table.rowType().getFieldCount());
   }
 
   private static List<Attribute> columns(ProjectingInternalRow projection, LogicalPlan query) {

@@ -7,6 +7,7 @@ import dev.spillway.spark.write.PlannedWrite;
 import dev.spillway.spark.write.WriteRequest;
 import dev.spillway.spark.write.WriteTarget;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -90,6 +91,9 @@ final class StagedFiles implements CommitProtocol, AutoCloseable {
   /** The table as its rewritten files see it. This schema is never stored. */
   private FileStoreTable withTrackingColumns() {
     TableSchema schema = table.schema();
+    // With the option, Paimon would add the two columns a second time.
+    Map<String, String> options = new HashMap<>(schema.options());
+    options.remove(CoreOptions.ROW_TRACKING_ENABLED.key());
     return table.copy(
         new TableSchema(
             schema.id(),
@@ -97,7 +101,7 @@ final class StagedFiles implements CommitProtocol, AutoCloseable {
             schema.highestFieldId(),
             schema.partitionKeys(),
             schema.primaryKeys(),
-            schema.options(),
+            options,
             schema.comment()));
   }
 }
