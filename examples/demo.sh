@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Shows both halves of Spillway on an embedded Spark. It needs a JDK (17 or later) and Maven.
 #
-#   demo.sh                          loads TPC-H lineitem, partitioned by ship month
-#   demo.sh PARQUET_PATH [COLUMN]    loads your data, partitioned by COLUMN or by a hash
+#   demo.sh                          races a load, upserts and a MERGE of TPC-H orders, then replicates them
+#   demo.sh PARQUET_PATH [COLUMN]    races a load of your data, partitioned by COLUMN or by a hash
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 target=$root/examples/target

@@ -14,19 +14,16 @@ record ExampleSession(SparkSession spark, Path directory) {
     Path directory = Path.of(args[0]).toAbsolutePath();
     SparkSession spark =
         SparkSession.builder()
-            .config("spark.sql.catalog.example", "org.apache.paimon.spark.SparkCatalog")
+            // Paimon's own catalog would do, but for writeStream.toTable.
+            .config("spark.sql.catalog.example", "dev.spillway.spark.SpillwayCatalog")
             .config("spark.sql.catalog.example.warehouse", directory.toString())
-            .config("spark.sql.shuffle.partitions", "4")
+            .config("spark.sql.shuffle.partitions", "2")
             .getOrCreate();
     spark.sql("USE example.default");
     return new ExampleSession(spark, directory);
   }
 
-  String pathOf(String table) {
-    return directory.resolve("default.db").resolve(table).toString();
-  }
-
-  String checkpoint(String query) {
-    return directory.resolve("checkpoints").resolve(query).toString();
+  String checkpoints() {
+    return directory.resolve("checkpoints").toString();
   }
 }

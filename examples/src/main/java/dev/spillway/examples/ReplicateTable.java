@@ -1,9 +1,6 @@
 package dev.spillway.examples;
 
 import java.util.concurrent.TimeoutException;
-import org.apache.spark.api.java.function.VoidFunction2;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.streaming.StreamingQueryException;
 import org.apache.spark.sql.streaming.Trigger;
@@ -19,8 +16,7 @@ public final class ReplicateTable {
       spark.sql(
           "CREATE TABLE IF NOT EXISTS "
               + table
-              + " (id INT, name STRING, city STRING)"
-              + " TBLPROPERTIES ('primary-key'='id', 'bucket'='2')");
+              + " (id INT, name STRING, city STRING) TBLPROPERTIES ('primary-key'='id')");
     }
 
     spark.sql(
@@ -44,27 +40,9 @@ public final class ReplicateTable {
         .option("readChangeFeed", "true")
         .table("customers")
         .writeStream()
-        .option("checkpointLocation", session.checkpoint("replicate"))
+        .option("checkpointLocation", session.checkpoints() + "/customers_copy")
         .trigger(Trigger.AvailableNow())
-        .foreachBatch((VoidFunction2<Dataset<Row>, Long>) (changes, batchId) -> merge(changes))
-        .start()
+        .toTable("customers_copy")
         .awaitTermination();
-  }
-
-  /** Applies each key's last change. Doing so twice does no harm, so a replayed batch is safe. */
-  private static void merge(Dataset<Row> changes) {
-    changes.createOrReplaceTempView("changes");
-    changes
-        .sparkSession()
-        .sql(
-            """
-            MERGE INTO example.default.customers_copy copy
-            USING (SELECT id, max_by(struct(name, city, _change_type), _commit_version) AS last
-                   FROM changes WHERE _change_type != 'update_preimage' GROUP BY id) change
-            ON copy.id = change.id
-            WHEN MATCHED AND last._change_type = 'delete' THEN DELETE
-            WHEN MATCHED THEN UPDATE SET name = last.name, city = last.city
-            WHEN NOT MATCHED AND last._change_type != 'delete'
-              THEN INSERT (id, name, city) VALUES (change.id, last.name, last.city)""");
   }
 }

@@ -18,11 +18,11 @@ public final class RunningTotals {
     spark.sql(
         """
         CREATE TABLE IF NOT EXISTS orders (id INT, region STRING, amount BIGINT)
-        TBLPROPERTIES ('primary-key'='id', 'bucket'='2', 'changelog-producer'='on-read')""");
+        TBLPROPERTIES ('primary-key'='id')""");
     spark.sql(
         """
         CREATE TABLE IF NOT EXISTS revenue (region STRING, amount BIGINT)
-        TBLPROPERTIES ('primary-key'='region', 'bucket'='1', 'merge-engine'='aggregation',
+        TBLPROPERTIES ('primary-key'='region', 'merge-engine'='aggregation',
                        'fields.amount.aggregate-function'='sum')""");
 
     spark.sql("INSERT INTO orders VALUES (1, 'north', 100), (2, 'north', 50), (3, 'south', 70)");
@@ -40,15 +40,13 @@ public final class RunningTotals {
     session
         .spark()
         .readStream()
-        .format("paimon")
-        .option("read.changelog", "true")
-        .load(session.pathOf("orders"))
-        .selectExpr("region", "if(rowkind IN ('-U', '-D'), -amount, amount) AS amount")
+        .option("readChangeFeed", "true")
+        .table("orders")
+        .select("region", "amount", "_change_type")
         .writeStream()
-        .format("paimon")
-        .option("checkpointLocation", session.checkpoint("revenue"))
+        .option("checkpointLocation", session.checkpoints() + "/revenue")
         .trigger(Trigger.AvailableNow())
-        .start(session.pathOf("revenue"))
+        .toTable("revenue")
         .awaitTermination();
   }
 }

@@ -3,82 +3,58 @@ package dev.spillway.examples.demo;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.concurrent.TimeoutException;
-import org.apache.spark.api.java.function.VoidFunction2;
-import org.apache.spark.sql.AnalysisException;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.streaming.StreamingQuery;
+import org.apache.spark.sql.streaming.StreamingQueryException;
+import org.apache.spark.sql.streaming.Trigger;
 
-/** Updates and deletes TPC-H orders while a stream prints the changes. */
+/** Keeps a replica of the table {@code orders} right through an {@code INSERT OVERWRITE}. */
 public final class ChangesDemo {
-  private static final double TPCH_SCALE = 0.02;
+  private static final String BACKFILL =
+      """
+      INSERT OVERWRITE orders
+      SELECT o_orderkey, o_custkey, o_orderstatus,
+             if(o_orderkey = 1, 0, o_totalprice), o_orderdate
+      FROM orders WHERE o_orderkey NOT IN (2, 3)""";
 
   private final SparkSession spark;
   private final Path directory;
 
-  /** The session's default catalog must be Paimon's. */
+  /** The session's default catalog must be a SpillwayCatalog. */
   public ChangesDemo(SparkSession spark, Path directory) {
     this.spark = spark;
     this.directory = directory;
   }
 
-  public void run() throws AnalysisException, TimeoutException {
-    Tpch.orders(spark, TPCH_SCALE)
-        .writeTo("orders")
-        .using("paimon")
-        .tableProperty("primary-key", "o_orderkey")
-        .tableProperty("bucket", "2")
-        .tableProperty("changelog-producer", "on-read")
-        .create();
-    System.out.printf(
-        Locale.ROOT,
-        "%n2. Following %,d TPC-H orders in a table with 'changelog-producer'='on-read'%n%n",
-        spark.table("orders").count());
+  public void run() throws StreamingQueryException, TimeoutException {
+    System.out.println("\n2. A replica that follows the table's changes\n");
+    spark.sql(
+        "CREATE TABLE replica (%s) TBLPROPERTIES ('primary-key'='o_orderkey')"
+            .formatted(spark.table("orders").schema().toDDL()));
+    catchUp();
 
-    StreamingQuery query = printChanges();
-    try {
-      query.processAllAvailable();
-      change(query, "UPDATE orders SET o_totalprice = o_totalprice + 100 WHERE o_orderkey <= 2");
-      change(query, "DELETE FROM orders WHERE o_orderkey IN (3, 4)");
-    } finally {
-      query.stop();
-    }
-    Object changelogRecords =
-        spark
-            .sql("SELECT nvl(sum(changelog_record_count), 0) FROM `orders$snapshots`")
-            .first()
-            .get(0);
-    System.out.println(
-        "Changelog records stored in the table: "
-            + changelogRecords
-            + ". The stream rebuilt these from the data files.");
+    long next = spark.sql("SELECT max(snapshot_id) FROM `orders$snapshots`").first().getLong(0) + 1;
+    System.out.println("\n" + BACKFILL + "\n");
+    spark.sql(BACKFILL);
+    System.out.println("The overwrite replaced every file. These rows changed:");
+    spark
+        .sql("SELECT * EXCEPT (_commit_timestamp) FROM paimon_changes('orders', " + next + ")")
+        .orderBy("o_orderkey")
+        .show();
+    catchUp();
   }
 
-  private StreamingQuery printChanges() throws TimeoutException {
-    VoidFunction2<Dataset<Row>, Long> print =
-        (changes, batchId) -> {
-          var rows = changes.collectAsList();
-          if (!rows.isEmpty()) {
-            spark.createDataFrame(rows, changes.schema()).show();
-          }
-        };
-    return spark
+  private void catchUp() throws StreamingQueryException, TimeoutException {
+    spark
         .readStream()
-        .option("read.changelog", "true")
-        .option("scan.mode", "latest")
+        .option("readChangeFeed", "true")
         .table("orders")
         .writeStream()
         .option("checkpointLocation", directory.resolve("checkpoint").toString())
-        .foreachBatch(print)
-        .start();
-  }
-
-  private void change(StreamingQuery query, String statement) {
-    System.out.println(statement);
-    spark.sql(statement);
-    // The first call may end on a poll that began before the commit.
-    query.processAllAvailable();
-    query.processAllAvailable();
+        .trigger(Trigger.AvailableNow())
+        .toTable("replica")
+        .awaitTermination();
+    Checksums.requireEqual(spark, "orders", "replica");
+    System.out.printf(
+        Locale.ROOT, "   The replica equals the table: %,d rows.%n", spark.table("replica").count());
   }
 }

@@ -8,7 +8,7 @@ import org.apache.spark.sql.SparkSession;
 
 /** Runs the demo in a temporary directory. The arguments are those of {@code demo.sh}. */
 public final class Demo {
-  private static final double TPCH_SCALE = 0.4;
+  private static final double TPCH_SCALE = 1;
 
   private Demo() {}
 
@@ -21,13 +21,14 @@ public final class Demo {
     int status = 0;
     System.out.println("Starting Spark");
     try (SparkSession spark = startSpark(directory)) {
-      var write = new WriteDemo(spark, directory);
       switch (args.length) {
-        case 0 -> write.loadTpch(TPCH_SCALE);
-        case 1 -> write.loadByHash(args[0]);
-        default -> write.load(args[0], args[1]);
+        case 0 -> {
+          new KeyedDemo(spark, directory).run(TPCH_SCALE);
+          new ChangesDemo(spark, directory).run();
+        }
+        case 1 -> new WriteDemo(spark, directory).loadByHash(args[0]);
+        default -> new WriteDemo(spark, directory).load(args[0], args[1]);
       }
-      new ChangesDemo(spark, directory).run();
     } catch (Exception e) {
       System.err.println("The demo failed: " + e.getMessage());
       status = 1;
@@ -45,7 +46,7 @@ public final class Demo {
             "spark.sql.extensions",
             "org.apache.paimon.spark.extensions.PaimonSparkSessionExtensions,"
                 + "dev.spillway.spark.SpillwayExtensions")
-        .config("spark.sql.catalog.paimon", "org.apache.paimon.spark.SparkCatalog")
+        .config("spark.sql.catalog.paimon", "dev.spillway.spark.SpillwayCatalog")
         .config("spark.sql.catalog.paimon.warehouse", directory.resolve("warehouse").toString())
         .config("spark.sql.defaultCatalog", "paimon")
         .config("spark.sql.warehouse.dir", directory.resolve("spark-warehouse").toString())

@@ -25,8 +25,8 @@ public final class WriteDemo {
 
   private record Run(Writer writer, double seconds, long spilledBytes) {}
 
-  private static final Writer STOCK_V1 = new Writer("stock Paimon, V1", "stock_v1", false, false);
-  private static final Writer STOCK_V2 = new Writer("stock Paimon, V2", "stock_v2", false, true);
+  private static final Writer STOCK_V1 = new Writer("Paimon alone, V1", "stock_v1", false, false);
+  private static final Writer STOCK_V2 = new Writer("Paimon alone, V2", "stock_v2", false, true);
   private static final Writer SPILLWAY = new Writer("Spillway", "spillway", true, false);
 
   private final SparkSession spark;
@@ -37,12 +37,6 @@ public final class WriteDemo {
     this.spark = spark;
     this.staging = directory.resolve("source").toString();
     spark.conf().set("spark.sql.legacy.allowHashOnMapType", true);
-  }
-
-  public void loadTpch(double scale) throws AnalysisException, TimeoutException {
-    System.out.println("Generating TPC-H lineitem at scale " + scale);
-    Tpch.lineitem(spark, scale).write().parquet(staging);
-    load(staging, "l_shipmonth");
   }
 
   /** For data with no column to partition by. */
@@ -66,7 +60,7 @@ public final class WriteDemo {
     }
     System.out.printf(
         Locale.ROOT,
-        "%n1. Writing %,d rows into %,d partitions, with a %s write buffer%n",
+        "%nWriting %,d rows into %,d partitions, with a %s write buffer%n",
         source.count(),
         source.select(quoted(partitionColumn)).distinct().count(),
         WRITE_BUFFER);
@@ -79,12 +73,10 @@ public final class WriteDemo {
     Run ours = report(write(SPILLWAY, source, partitionColumn));
     Run stock = v1.seconds() < v2.seconds() ? v1 : v2;
 
-    if (!checksum(stock.writer()).equals(checksum(SPILLWAY))) {
-      throw new IllegalStateException("Spillway's table differs from stock Paimon's.");
-    }
+    Checksums.requireEqual(spark, stock.writer().table(), SPILLWAY.table());
     System.out.printf(
         Locale.ROOT,
-        "   The rows are equal. Spillway ran at %.1f times the speed of stock's faster writer,"
+        "   The rows are equal. Spillway ran at %.1f times the speed of Paimon's faster writer,"
             + " and spilled %,d bytes.%n",
         stock.seconds() / ours.seconds(),
         ours.spilledBytes());
@@ -119,14 +111,6 @@ public final class WriteDemo {
   private static Run report(Run run) {
     System.out.printf(Locale.ROOT, "   %-18s %6.1f s%n", run.writer().label(), run.seconds());
     return run;
-  }
-
-  /** The count, and a sum of hashes over every column. */
-  private Row checksum(Writer writer) {
-    return spark
-        .table(writer.table())
-        .selectExpr("count(*)", "sum(CAST(xxhash64(*) AS DECIMAL(38)))")
-        .first();
   }
 
   private static String quoted(String column) {

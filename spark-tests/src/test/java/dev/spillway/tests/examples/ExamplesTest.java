@@ -4,6 +4,9 @@ import static org.apache.spark.sql.RowFactory.create;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.spillway.examples.CdcPipeline;
+import dev.spillway.examples.demo.KeyedDemo;
+import dev.spillway.spark.SpillwayCatalog;
 import dev.spillway.examples.ManyPartitionLoad;
 import dev.spillway.examples.ReplicateTable;
 import dev.spillway.examples.RunningTotals;
@@ -46,6 +49,25 @@ class ExamplesTest {
   }
 
   @Test
+  void cdcPipeline() throws Exception {
+    spark.conf().set("spark.spillway.write.strict", true);
+    CdcPipeline.main(new String[] {directory.toString()});
+
+    assertThat(spark.table("orders_replica").collectAsList())
+        .containsExactlyInAnyOrder(
+            create(1L, "north", 110L), create(2L, "south", 55L), create(5L, "west", 20L));
+    assertThat(spark.table("region_totals").collectAsList())
+        .containsExactlyInAnyOrder(
+            create("north", 110L, 1L), create("south", 55L, 1L), create("west", 20L, 1L));
+    assertThat(spark.sql("SELECT id, region, amount, carrier FROM order_details").collectAsList())
+        .containsExactlyInAnyOrder(
+            create(1L, "north", 110L, "rail"),
+            create(2L, "south", 55L, null),
+            create(3L, null, null, "air"),
+            create(5L, "west", 20L, null));
+  }
+
+  @Test
   void demoOnAUsersData() throws Exception {
     useNewDatabase();
     String source = directory.resolve("it's mine").toString();
@@ -62,11 +84,14 @@ class ExamplesTest {
   }
 
   @Test
-  void demoOfChanges() throws Exception {
+  void demoOnTpch() throws Exception {
+    spark.conf().set("spark.sql.catalog.paimon", SpillwayCatalog.class.getName());
     useNewDatabase();
+    new KeyedDemo(spark, directory).run(0.001);
+    long orders = spark.table("orders").count();
     new ChangesDemo(spark, directory).run();
 
-    assertThat(spark.sql("SELECT * FROM paimon_changes('orders', 2)").count()).isEqualTo(6);
+    assertThat(spark.table("replica").count()).isEqualTo(orders - 2).isGreaterThan(1_500);
   }
 
   private void useNewDatabase() {

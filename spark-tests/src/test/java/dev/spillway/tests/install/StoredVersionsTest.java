@@ -9,6 +9,9 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.io.IOException;
+import dev.spillway.tests.probes.FaultyFileSystem;
 import org.apache.commons.io.FileUtils;
 import org.apache.paimon.spark.SparkCatalog;
 import org.apache.spark.sql.Row;
@@ -23,10 +26,11 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Resumes what each released version left behind: a table, a log of its changes, and the checkpoint
- * of the stream between them, stopped after Paimon's commit of a batch and before Spark's.
+ * of the stream between them, stopped after Paimon's commit of a batch and before Spark's. Later
+ * versions also have a table of idempotent writes.
  */
 class StoredVersionsTest {
-  private static final File FIXTURES = new File("src/test/fixtures").getAbsoluteFile();
+  private static final File FIXTURES = Path.of("src/test/fixtures").toAbsolutePath().toFile();
 
   private final SparkSession spark = TestSpark.spillway();
   @TempDir Path directory;
@@ -66,6 +70,26 @@ class StoredVersionsTest {
             "+I 4 new");
   }
 
+  /** Version 0.1.0 had no such writes. */
+  static List<String> versionsWithIdempotentWrites() {
+    return versions().stream().filter(version -> !version.equals("0.1.0")).toList();
+  }
+
+  @ParameterizedTest
+  @MethodSource("versionsWithIdempotentWrites")
+  void remembersIdempotentWrites(String version) throws Exception {
+    FileUtils.copyDirectory(new File(FIXTURES, version), directory.toFile());
+
+    for (String app : List.of("finished", "stopped")) {
+      writeOnce(app, 7);
+      writeOnce(app, 8);
+    }
+
+    assertThat(rowsOf("once"))
+        .containsExactlyInAnyOrder("finished 7", "stopped 7", "finished 8", "stopped 8");
+    assertThat(directory.resolve("default.db/once/consumer")).isEmptyDirectory();
+  }
+
   @Test
   @EnabledIfSystemProperty(named = "spillway.newFixture", matches = ".+")
   void storeThisVersion() throws Exception {
@@ -82,6 +106,7 @@ class StoredVersionsTest {
     copyChanges();
     Files.delete(directory.resolve("checkpoint/commits/1"));
     spark.sql("DELETE FROM source WHERE k = 3");
+    storeIdempotentWrites();
 
     for (File file : Leftovers.filesUnder(directory)) {
       assertThat(Files.readString(file.toPath(), StandardCharsets.ISO_8859_1))
@@ -89,6 +114,33 @@ class StoredVersionsTest {
           .doesNotContain(directory.toString());
     }
     FileUtils.copyDirectory(directory.toFile(), fixture, file -> !file.getName().endsWith(".crc"));
+  }
+
+  /** The second application stops just after its snapshot, with its record still pending. */
+  private void storeIdempotentWrites() {
+    spark.sql("CREATE TABLE once (app STRING, version INT)");
+    writeOnce("finished", 7);
+    FaultyFileSystem.mount(spark, FaultyFileSystem.class, directory);
+    FaultyFileSystem.install(
+        (operation, path) -> {
+          if (path.endsWith(".committed")) {
+            throw new IOException("stopped");
+          }
+        });
+    try {
+      writeOnce("stopped", 7);
+    } finally {
+      FaultyFileSystem.heal();
+    }
+  }
+
+  private void writeOnce(String app, int version) {
+    spark
+        .sql("SELECT :app, :version", Map.<String, Object>of("app", app, "version", version))
+        .write()
+        .option("txnAppId", app)
+        .option("txnVersion", version)
+        .insertInto("once");
   }
 
   private void copyChanges() throws Exception {
