@@ -13,9 +13,9 @@ if len(sys.argv) != 2:
 directory = Path(sys.argv[1]).absolute()
 
 spark = (
-    SparkSession.builder.config("spark.sql.catalog.example", "org.apache.paimon.spark.SparkCatalog")
+    SparkSession.builder.config("spark.sql.catalog.example", "dev.spillway.spark.SpillwayCatalog")
     .config("spark.sql.catalog.example.warehouse", str(directory))
-    .config("spark.sql.shuffle.partitions", "4")
+    .config("spark.sql.shuffle.partitions", "2")
     .getOrCreate()
 )
 spark.sql("USE example.default")
@@ -23,14 +23,12 @@ spark.sql("USE example.default")
 
 def catch_up():
     (
-        spark.readStream.format("paimon")
-        .option("read.changelog", "true")
-        .load(str(directory / "default.db" / "orders"))
-        .selectExpr("region", "if(rowkind IN ('-U', '-D'), -amount, amount) AS amount")
-        .writeStream.format("paimon")
-        .option("checkpointLocation", str(directory / "checkpoints" / "revenue"))
+        spark.readStream.option("readChangeFeed", "true")
+        .table("orders")
+        .select("region", "amount", "_change_type")
+        .writeStream.option("checkpointLocation", str(directory / "checkpoints" / "revenue"))
         .trigger(availableNow=True)
-        .start(str(directory / "default.db" / "revenue"))
+        .toTable("revenue")
         .awaitTermination()
     )
     spark.table("revenue").orderBy("region").show()
@@ -38,10 +36,10 @@ def catch_up():
 
 spark.sql("""
     CREATE TABLE IF NOT EXISTS orders (id INT, region STRING, amount BIGINT)
-    TBLPROPERTIES ('primary-key'='id', 'bucket'='2', 'changelog-producer'='on-read')""")
+    TBLPROPERTIES ('primary-key'='id')""")
 spark.sql("""
     CREATE TABLE IF NOT EXISTS revenue (region STRING, amount BIGINT)
-    TBLPROPERTIES ('primary-key'='region', 'bucket'='1', 'merge-engine'='aggregation',
+    TBLPROPERTIES ('primary-key'='region', 'merge-engine'='aggregation',
                    'fields.amount.aggregate-function'='sum')""")
 
 spark.sql("INSERT INTO orders VALUES (1, 'north', 100), (2, 'north', 50), (3, 'south', 70)")

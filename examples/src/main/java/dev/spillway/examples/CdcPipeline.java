@@ -46,7 +46,8 @@ public final class CdcPipeline {
     show(spark);
 
     // The backfill corrects order 1, drops order 3 and adds order 5.
-    spark.sql("INSERT OVERWRITE orders VALUES (1, 'north', 110), (2, 'south', 55), (5, 'west', 20)");
+    spark.sql(
+        "INSERT OVERWRITE orders VALUES (1, 'north', 110), (2, 'south', 55), (5, 'west', 20)");
     catchUp(events, session.checkpoints());
     show(spark);
   }

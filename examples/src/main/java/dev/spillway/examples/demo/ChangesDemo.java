@@ -55,6 +55,8 @@ public final class ChangesDemo {
         .awaitTermination();
     Checksums.requireEqual(spark, "orders", "replica");
     System.out.printf(
-        Locale.ROOT, "   The replica equals the table: %,d rows.%n", spark.table("replica").count());
+        Locale.ROOT,
+        "   The replica equals the table: %,d rows.%n",
+        spark.table("replica").count());
   }
 }

@@ -14,6 +14,9 @@ final class Checksums {
   }
 
   private static Row of(SparkSession spark, String table) {
-    return spark.table(table).selectExpr("count(*)", "sum(CAST(xxhash64(*) AS DECIMAL(38)))").first();
+    return spark
+        .table(table)
+        .selectExpr("count(*)", "sum(CAST(xxhash64(*) AS DECIMAL(38)))")
+        .first();
   }
 }

@@ -33,7 +33,9 @@ public final class KeyedDemo {
     Dataset<Row> orders = spark.read().parquet(staging);
 
     System.out.println("Warming up both writers");
-    orders.where("pmod(hash(o_custkey), " + WARM_UP_SHARE + ") = 0").createOrReplaceTempView("input");
+    orders
+        .where("pmod(hash(o_custkey), " + WARM_UP_SHARE + ") = 0")
+        .createOrReplaceTempView("input");
     time("paimon_orders", false);
     time("orders", true);
 

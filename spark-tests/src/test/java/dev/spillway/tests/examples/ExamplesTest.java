@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spillway.examples.CdcPipeline;
-import dev.spillway.examples.demo.KeyedDemo;
-import dev.spillway.spark.SpillwayCatalog;
 import dev.spillway.examples.ManyPartitionLoad;
 import dev.spillway.examples.ReplicateTable;
 import dev.spillway.examples.RunningTotals;
 import dev.spillway.examples.demo.ChangesDemo;
+import dev.spillway.examples.demo.KeyedDemo;
 import dev.spillway.examples.demo.WriteDemo;
+import dev.spillway.spark.SpillwayCatalog;
 import dev.spillway.tests.TestSpark;
 import java.nio.file.Path;
 import org.apache.spark.sql.SparkSession;

@@ -3,15 +3,15 @@ package dev.spillway.tests.install;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.spillway.tests.TestSpark;
+import dev.spillway.tests.probes.FaultyFileSystem;
 import dev.spillway.tests.probes.Leftovers;
 import java.io.File;
+import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.io.IOException;
-import dev.spillway.tests.probes.FaultyFileSystem;
 import org.apache.commons.io.FileUtils;
 import org.apache.paimon.spark.SparkCatalog;
 import org.apache.spark.sql.Row;
