@@ -52,7 +52,7 @@ public enum ChangeLayout {
     if (leadsWithKind()) {
       schema = schema.add(unlessTaken(table, "rowkind"), DataTypes.StringType);
     }
-    for (StructField column : valueColumns(table).fields()) {
+    for (StructField column : declaredColumns(table).fields()) {
       schema = schema.add(this == BINLOG ? asImages(column) : column);
     }
     for (Description column : trailer()) {
@@ -65,7 +65,7 @@ public enum ChangeLayout {
                 schema.add(unlessTaken(table, "_commit_timestamp"), DataTypes.TimestampType, false);
           };
     }
-    return schema;
+    return CharVarcharUtils.replaceCharVarcharWithStringInSchema(schema);
   }
 
   static boolean hasColumn(SourceTable table, String name) {
@@ -73,8 +73,7 @@ public enum ChangeLayout {
   }
 
   static StructType valueColumns(SourceTable table) {
-    return CharVarcharUtils.replaceCharVarcharWithStringInSchema(
-        SparkTypeUtils.fromPaimonRowType(table.schema().logicalRowType()));
+    return CharVarcharUtils.replaceCharVarcharWithStringInSchema(declaredColumns(table));
   }
 
   boolean shows(RowKind kind) {
@@ -89,6 +88,10 @@ public enum ChangeLayout {
           UTF8String.fromString(this == CHANGE_FEED ? changeType(kind) : kind.shortString());
     }
     return names;
+  }
+
+  private static StructType declaredColumns(SourceTable table) {
+    return SparkTypeUtils.fromPaimonRowType(table.schema().logicalRowType());
   }
 
   private static String unlessTaken(SourceTable table, String name) {

@@ -115,6 +115,20 @@ class LookupTwinsTest {
   }
 
   @Test
+  void theBinlogHoldsPaddedAndNestedValues() {
+    SqlTable table =
+        SqlTable.create(
+            "(k INT, c CHAR(2), s STRUCT<a: ARRAY<STRING>, d: DECIMAL(20, 1)>, m MAP<INT, DATE>)",
+            "'primary-key'='k', 'bucket'='1', " + ON_READ);
+    table.insert(
+        "(1, 'a', (array('x'), 1.5), map(1, DATE '2026-01-31'))",
+        "(1, 'b', (array('y'), 2), NULL)");
+    var binlog = table.spark.read().option(BETWEEN, "1,2").table("`" + table.name + "$binlog`");
+    assertThat(text(binlog.selectExpr("rowkind", "string(struct(c, s, m))")))
+        .containsExactly("+U,{[a , b ], [{[x], 1.5}, {[y], 2.0}], [{1 -> 2026-01-31}, null]}");
+  }
+
+  @Test
   void whatNeverReadAChangelogStaysPaimons() {
     String log = REBUILT.named("$audit_log");
     for (Dataset<Row> rows :

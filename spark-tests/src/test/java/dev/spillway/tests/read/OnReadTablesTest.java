@@ -192,6 +192,8 @@ class OnReadTablesTest {
   void aMisspelledPropertyIsRefused() {
     assertThatThrownBy(() -> SqlTable.keyValue("'changelog-producer.on_read'='true'"))
         .hasMessageContaining("Use 'changelog-producer.on-read'");
+    assertThatThrownBy(() -> SqlTable.keyValue("'changelog-producer'='on_read'"))
+        .hasMessageContaining("It accepts 'on-read'");
   }
 
   @Test

@@ -60,7 +60,7 @@ final class MistakenOptions {
 
   /** Fails on a read option that is nearly the name of a change option. */
   static void checkSpelling(Map<String, String> readOptions) {
-    new ChangeOptions(readOptions).checkKeys();
+    checkOwnNames(new ChangeOptions(readOptions));
     for (String key : readOptions.keySet()) {
       intended(key).ifPresent(option -> refuse(key, option));
     }
@@ -68,7 +68,7 @@ final class MistakenOptions {
 
   /** The same for a table's properties. Those may be anything, so only a few names count. */
   static void checkProperties(Map<String, String> properties) {
-    new ChangeOptions(properties).checkKeys();
+    checkOwnNames(new ChangeOptions(properties));
     for (String key : properties.keySet()) {
       if (letters(key).startsWith("changelog")) {
         intended(key).ifPresent(option -> refuse(key, option));
@@ -95,6 +95,14 @@ final class MistakenOptions {
               throw ChangeErrors.misplacedOption(
                   option.name(), "a read without 'readChangeFeed'", remedy);
             });
+  }
+
+  private static void checkOwnNames(ChangeOptions options) {
+    options.checkKeys();
+    String producer = options.producer();
+    if (!producer.equals("on-read") && letters(producer).equals("onread")) {
+      throw ChangeErrors.badOption(ChangeOptions.PRODUCER, producer, "'on-read', with a hyphen");
+    }
   }
 
   private static Optional<Option<?>> intended(String key) {
