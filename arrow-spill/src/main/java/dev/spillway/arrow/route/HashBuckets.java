@@ -3,7 +3,7 @@ package dev.spillway.arrow.route;
 import java.util.Arrays;
 
 /**
- * A map from key hashes to buckets, of 8 to 12 bytes an entry. It grows a segment at a time, so it
+ * A map from key hashes to buckets, of 8 to 16 bytes an entry. It grows a segment at a time, so it
  * never holds two copies of itself.
  */
 final class HashBuckets {
@@ -53,7 +53,11 @@ final class HashBuckets {
 
   void forEach(Visitor visitor) {
     for (int segment = 0; segment < SEGMENTS; segment++) {
-      forEach(hashes[segment], buckets[segment], visitor);
+      for (int cell = 0; cell < hashes[segment].length; cell++) {
+        if (buckets[segment][cell] != 0) {
+          visitor.accept(hashes[segment][cell], buckets[segment][cell] - 1);
+        }
+      }
     }
   }
 
@@ -80,17 +84,14 @@ final class HashBuckets {
   private void grow(int segment) {
     int[] oldHashes = hashes[segment];
     char[] oldBuckets = buckets[segment];
-    int cells = oldHashes.length + oldHashes.length / 2 + 4;
+    int cells = 2 * oldHashes.length;
     hashes[segment] = new int[cells];
     buckets[segment] = new char[cells];
-    sizes[segment] = 0;
-    forEach(oldHashes, oldBuckets, this::put);
-  }
-
-  private static void forEach(int[] hashes, char[] buckets, Visitor visitor) {
-    for (int cell = 0; cell < hashes.length; cell++) {
-      if (buckets[cell] != 0) {
-        visitor.accept(hashes[cell], buckets[cell] - 1);
+    for (int old = 0; old < oldHashes.length; old++) {
+      if (oldBuckets[old] != 0) {
+        int cell = cellOf(segment, oldHashes[old]);
+        hashes[segment][cell] = oldHashes[old];
+        buckets[segment][cell] = oldBuckets[old];
       }
     }
   }

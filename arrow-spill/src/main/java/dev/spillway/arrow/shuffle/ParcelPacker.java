@@ -36,6 +36,7 @@ public final class ParcelPacker implements RoutedInput, Spillable, AutoCloseable
   private final DataOutputSerializer stretches = new DataOutputSerializer(256);
   private final Deque<Addressed> ready = new ArrayDeque<>();
   private long readyBytes;
+  private boolean reserving;
   private int[] taskOfSlot = new int[0];
   private int[] sorted = new int[0];
 
@@ -79,6 +80,9 @@ public final class ParcelPacker implements RoutedInput, Spillable, AutoCloseable
   /** Packs the last rows. */
   public void finish() throws IOException {
     pack(true);
+    rows.close();
+    parcel.close();
+    spill();
   }
 
   public boolean hasParcel() {
@@ -92,9 +96,15 @@ public final class ParcelPacker implements RoutedInput, Spillable, AutoCloseable
     return next;
   }
 
-  /** Gives back all but the rows that it holds, which are at most two batches. */
+  /**
+   * Gives back all but the rows that it holds, which are at most two batches. The engine also asks
+   * from within this packer's own request, when nothing may change.
+   */
   @Override
   public long spill() {
+    if (reserving) {
+      return 0;
+    }
     long before = reservation.granted();
     router.release();
     reservation.shrink(retainedBytes());
@@ -135,7 +145,9 @@ public final class ParcelPacker implements RoutedInput, Spillable, AutoCloseable
       from = to;
     }
     // A refusal changes nothing: Spark's shuffle takes the parcels next, and can spill them.
+    reserving = true;
     reservation.resize(retainedBytes());
+    reserving = false;
     rows.reset(2 * BATCH_BYTES);
   }
 

@@ -51,6 +51,11 @@ public record ShufflePlan(int tasks, boolean mergeable, int assigners, int index
         shares == 1 ? 1 : Math.max(shares, engine.cores()));
   }
 
+  /** Whether a small write would gain from having its tasks merged. */
+  public static boolean leavesMostTasksIdle(Engine engine) {
+    return engine.partitions() > TASKS_PER_CORE * engine.cores();
+  }
+
   private static int assigners(FileStoreTable table, Engine engine, int tasks) {
     return DynamicBuckets.hasChosenAssigners(table.coreOptions()) ? engine.parallelism() : tasks;
   }

@@ -4,7 +4,6 @@ import dev.spillway.arrow.column.PhysicalType;
 import dev.spillway.arrow.support.Fallback.Reason;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.paimon.CoreOptions;
@@ -17,10 +16,6 @@ import org.apache.paimon.types.RowType;
 /** Checks a table against what is known to work, so that a new Paimon feature falls back too. */
 public final class TableSupport {
   private TableSupport() {}
-
-  public static Optional<Fallback> check(FileStoreTable table) {
-    return reasons(table).stream().findFirst();
-  }
 
   /** Every reason to leave some write of this table to Paimon, with its dynamic options applied. */
   public static List<Fallback> reasons(FileStoreTable table) {

@@ -60,6 +60,7 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
   private final SlotOutput output;
   private int[] admitted = new int[0];
   private boolean buffering;
+  private boolean givingBack;
   private State state = State.READY;
 
   private enum State {
@@ -93,7 +94,7 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
     this.newKeys = router.newKeys().orElse(null);
     this.runColumns = new RunColumns(table, layout, rows);
     this.sorted = new SortedOutput(layout, limits, allocator);
-    this.spills = new SpillFiles(context.spillDisk(), table.coreOptions().spillCompressOptions());
+    this.spills = SpillFiles.of(context.spillDisk(), table.coreOptions());
     this.runs = new RunBuffer(layout, limits, allocator, spills);
     this.output = new SlotOutput(table, context, rows.slots()::get, allocator);
     this.buffering = layout.keyed();
@@ -132,12 +133,14 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
     }
     long before = reservation.granted();
     begin();
+    givingBack = true;
     // The engine asks only between rows, so the batch is whole.
     takeBatch(false);
     router.release();
     freeMemory();
     output.release();
     reservation.shrink(retainedBytes());
+    givingBack = false;
     state = State.READY;
     return Math.max(0, before - reservation.granted());
   }
@@ -283,8 +286,9 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
     };
   }
 
+  /** To ask for more while giving back could make the consumer that is waiting spill in turn. */
   private boolean reserve() {
-    return reservation.resize(retainedBytes());
+    return !givingBack && reservation.resize(retainedBytes());
   }
 
   private long retainedBytes() {

@@ -26,6 +26,6 @@ class HashBucketsTest {
             IntStream.concat(random.ints(1000), expected.keySet().stream().mapToInt(it -> it))
                 .boxed())
         .allMatch(hash -> actual.get(hash) == expected.getOrDefault(hash, HashBuckets.ABSENT));
-    assertThat(actual.retainedBytes()).isBetween(8L * expected.size(), 12L * expected.size());
+    assertThat(actual.retainedBytes()).isBetween(8L * expected.size(), 16L * expected.size());
   }
 }

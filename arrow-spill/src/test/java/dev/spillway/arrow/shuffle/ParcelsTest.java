@@ -7,6 +7,8 @@ import dev.spillway.SpillwayException;
 import dev.spillway.arrow.TestTable;
 import dev.spillway.arrow.column.PaimonValues;
 import dev.spillway.arrow.route.InputLayout;
+import dev.spillway.arrow.route.Routing;
+import dev.spillway.arrow.task.MemoryPool;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -133,6 +135,39 @@ class ParcelsTest {
         parcels += packer.takeParcel().parcel().bytes();
       }
       assertThat(ours.memory.used).isGreaterThan(batch + parcels + 8 * 50_000);
+    }
+    assertThat(ours.memory.used).isZero();
+  }
+
+  @Test
+  void aPackerThatIsAskedToSpillByItsOwnRequestKeepsItsAccountRight() throws Exception {
+    TestTable ours = new TestTable(root, columns().primaryKey("k").build());
+    List<GenericRow> rows =
+        IntStream.range(0, 400_000).mapToObj(key -> GenericRow.of(key, null, 0L)).toList();
+    ours.write(rows);
+    List<ParcelPacker> asked = new ArrayList<>();
+    MemoryPool likeSparks =
+        new MemoryPool() {
+          @Override
+          public long acquire(long bytes) {
+            asked.forEach(ParcelPacker::spill);
+            return ours.memory.acquire(bytes);
+          }
+
+          @Override
+          public void release(long bytes) {
+            ours.memory.release(bytes);
+          }
+        };
+    Routing routing = Routing.ofOneTask(ours.table, false);
+    try (var packer =
+        new ParcelPacker(ours.table, routing, ParcelPacker.Leg.TO_WRITERS, 1, likeSparks)) {
+      asked.add(packer);
+      for (int count : List.of(1, 30_000)) {
+        ours.feed(packer, rows.subList(0, count));
+        packer.flush();
+      }
+      assertThat(ours.memory.used).isGreaterThan(8L * rows.size());
     }
     assertThat(ours.memory.used).isZero();
   }

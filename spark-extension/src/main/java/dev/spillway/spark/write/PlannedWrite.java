@@ -17,6 +17,7 @@ import org.apache.paimon.spark.commands.PaimonSparkWriter;
 import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataField;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.AppendData;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.connector.catalog.Table;
@@ -112,6 +113,25 @@ public final class PlannedWrite {
         .sessionState()
         .executePlan(command, CommandExecutionMode.ALL())
         .assertCommandExecuted();
+  }
+
+  /**
+   * The same on a stream's own session, in which Spark turns adaptive execution off. Without it,
+   * the few new keys of a micro-batch would open a dynamic bucket for each shuffle partition.
+   */
+  public void executeMicroBatch(LogicalPlan query) {
+    SparkSession session = request.session();
+    String adaptive = SQLConf.ADAPTIVE_EXECUTION_ENABLED().key();
+    String before = session.conf().get(adaptive);
+    if (request.target().table().bucketMode() == BucketMode.HASH_DYNAMIC
+        && ShufflePlan.leavesMostTasksIdle(engine())) {
+      session.conf().set(adaptive, session.sparkContext().conf().getBoolean(adaptive, true));
+    }
+    try {
+      execute(query);
+    } finally {
+      session.conf().set(adaptive, before);
+    }
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.spillway.spark.write.exec;
 
 import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.shim.WideScans;
 import dev.spillway.spark.write.PlannedWrite;
 import dev.spillway.spark.write.exec.Input.Origin;
 import java.util.ArrayList;
@@ -82,7 +83,8 @@ public final class TakeColumnarInput extends ColumnarRule {
       }
       child = project.child();
     }
-    SparkPlan source = child instanceof ColumnarToRowExec toRows ? toRows.child() : child;
+    SparkPlan source =
+        child instanceof ColumnarToRowExec toRows ? toRows.child() : WideScans.givingBatches(child);
     return source.supportsColumnar()
         ? Optional.of(new Source(source, List.copyOf(origins)))
         : Optional.empty();
