@@ -1,6 +1,7 @@
 package dev.spillway.arrow.buffer;
 
 import dev.spillway.arrow.Closing;
+import dev.spillway.arrow.bytes.BytePlanes;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchConsumer;
 import dev.spillway.arrow.column.BatchIpc;
@@ -82,7 +83,7 @@ public final class RunBuffer {
 
   /** Adds a run in memory, of about this many bytes. */
   public void seal(Source source, long bytes) throws IOException {
-    HeapStream stream = new HeapStream(bytes + bytes / 64);
+    HeapStream stream = new HeapStream(bytes / 2);
     inMemory.add(new Run.InMemory(stream, write(source, stream)));
     memoryBytes += stream.retainedBytes();
   }
@@ -240,10 +241,10 @@ public final class RunBuffer {
     public @Nullable Batch next() throws IOException {
       if (in == null) {
         in =
-            new ReadChannel(
+            new ReadChannel(BytePlanes.unpacking(
                 run instanceof Run.OnDisk spilled
                     ? files.read(spilled.file())
-                    : ((Run.InMemory) run).bytes().reader());
+                    : ((Run.InMemory) run).bytes().reader()));
       }
       chunk.reset(4 * limits.chunkBytes());
       return BatchIpc.read(in, chunk) ? chunk : null;

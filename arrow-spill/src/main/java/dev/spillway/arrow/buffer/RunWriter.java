@@ -1,5 +1,6 @@
 package dev.spillway.arrow.buffer;
 
+import dev.spillway.arrow.bytes.BytePlanes;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchConsumer;
 import dev.spillway.arrow.column.BatchIpc;
@@ -7,7 +8,7 @@ import java.io.IOException;
 import java.nio.channels.WritableByteChannel;
 import org.apache.arrow.vector.ipc.WriteChannel;
 
-/** Writes ranges of rows as an Arrow IPC stream, in record batches of about one size. */
+/** Writes ranges of rows as a packed Arrow IPC stream, in record batches of about one size. */
 final class RunWriter implements BatchConsumer, AutoCloseable {
   private final WriteChannel out;
   private final BufferLimits limits;
@@ -15,7 +16,7 @@ final class RunWriter implements BatchConsumer, AutoCloseable {
   private long largestChunk;
 
   RunWriter(WritableByteChannel out, Batch emptyBatch, BufferLimits limits) throws IOException {
-    this.out = new WriteChannel(out);
+    this.out = new WriteChannel(BytePlanes.packing(out));
     this.limits = limits;
     this.pending = emptyBatch;
     BatchIpc.writeSchema(pending, this.out);
@@ -46,6 +47,7 @@ final class RunWriter implements BatchConsumer, AutoCloseable {
       flush();
     }
     BatchIpc.writeEnd(out);
+    out.close();
     return largestChunk;
   }
 

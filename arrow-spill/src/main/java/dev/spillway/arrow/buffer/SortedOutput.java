@@ -11,6 +11,8 @@ import org.apache.arrow.memory.BufferAllocator;
  * Gives a batch's rows to a sink in order, a chunk at a time. Rows already in order are not copied.
  */
 public final class SortedOutput implements AutoCloseable {
+  private static final int MIN_APPEND_ROWS = 1000;
+
   private final RunFormat layout;
   private final BufferLimits limits;
   private final RowSorter sorter = new RowSorter();
@@ -54,6 +56,10 @@ public final class SortedOutput implements AutoCloseable {
     for (int from = 0; from < ordered.rows(); ) {
       // With some slack, so that a gather of about one chunk stays whole.
       int to = ordered.endWithin(from, ordered.rows(), limits.chunkBytes() * 5 / 4);
+      if (!layout.keyed()) {
+        // Nothing copies these, and a wide table's encoders leave the cache between two ranges.
+        to = Math.max(to, Math.min(ordered.rows(), from + MIN_APPEND_ROWS));
+      }
       sink.accept(ordered, from, to);
       from = to;
     }

@@ -1,5 +1,6 @@
 package dev.spillway.arrow.compact;
 
+import org.apache.paimon.types.RowType;
 import dev.spillway.arrow.column.BatchSource;
 import dev.spillway.arrow.scan.ReaderBatches;
 import java.io.IOException;
@@ -63,13 +64,15 @@ final class AppendRewriter extends BucketedAppendFileStoreWrite {
       deleted.put(file.fileName(), () -> vectors == null ? null : vectors.apply(file.fileName()));
     }
     RawFileSplitRead read = ((AppendOnlyFileStore) rewrites.table.store()).newRead();
+    RowType columns = rewrites.shape(0).layout().valueType();
+    read.withReadType(columns);
     long readerBytes = rewrites.readerBytes(inputs);
     try (Rewrites.Output output =
             rewrites.newOutput(partition, bucket, 0, inputs.get(0).minSequenceNumber());
         BatchSource rows =
             new ReaderBatches(
                 read.createReader(partition, bucket, inputs, deleted),
-                rewrites.table.rowType(),
+                columns,
                 false,
                 rewrites.allocator)) {
       output.copy(rows, () -> readerBytes);

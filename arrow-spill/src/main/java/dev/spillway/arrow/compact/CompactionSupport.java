@@ -18,19 +18,12 @@ public final class CompactionSupport {
   public static List<Fallback> reasons(FileStoreTable table) {
     CoreOptions options = table.coreOptions();
     List<Fallback> reasons = new ArrayList<>(TableSupport.reasons(table));
-    if (table.bucketMode() == BucketMode.POSTPONE_MODE && lacks(reasons, Reason.BUCKET_MODE)) {
+    if (table.bucketMode() == BucketMode.POSTPONE_MODE) {
       reasons.add(
           new Fallback(
               Reason.BUCKET_MODE,
               "the table has postpone buckets",
               "Copy the rows to a new table with a positive 'bucket'."));
-    }
-    if (options.rowTrackingEnabled() && lacks(reasons, Reason.ROW_TRACKING)) {
-      reasons.add(
-          new Fallback(
-              Reason.ROW_TRACKING,
-              "compaction has to store the row ids",
-              "Copy the rows to a new table without 'row-tracking.enabled'."));
     }
     ChangelogProducer producer = options.changelogProducer();
     if (producer == ChangelogProducer.LOOKUP || producer == ChangelogProducer.FULL_COMPACTION) {
@@ -47,10 +40,6 @@ public final class CompactionSupport {
       reasons.add(option(CoreOptions.LOOKUP_REMOTE_FILE_ENABLED.key()));
     }
     return reasons;
-  }
-
-  private static boolean lacks(List<Fallback> reasons, Reason reason) {
-    return reasons.stream().noneMatch(fallback -> fallback.reason() == reason);
   }
 
   private static Fallback option(String key) {

@@ -87,7 +87,7 @@ final class SectionRuns implements Closeable {
     if (spilled == null) {
       FileStoreTable table = rewrites.table;
       spills =
-          new SpillFiles(rewrites.context.spillDisk(), table.coreOptions().spillCompressOptions());
+          SpillFiles.of(rewrites.context.spillDisk(), table.coreOptions());
       spilled =
           new RunBuffer(
               merge.layout(),

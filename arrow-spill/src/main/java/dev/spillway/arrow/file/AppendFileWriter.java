@@ -22,7 +22,9 @@ final class AppendFileWriter implements FileWriter {
     this.shape = shape;
     this.file = file;
     this.firstSequence = firstSequence;
-    this.sequenceColumn = shape.fileType().getFieldIndex(SpecialFields.SEQUENCE_NUMBER.name());
+    int last = shape.fileType().getFieldCount() - 1;
+    String lastName = shape.fileType().getFields().get(last).name();
+    this.sequenceColumn = lastName.equals(SpecialFields.SEQUENCE_NUMBER.name()) ? last : -1;
   }
 
   @Override

@@ -98,13 +98,14 @@ public final class DataFiles implements Closeable {
         file.parquet.release();
       }
     }
+    scratch.release();
   }
 
   /** Writes out the row groups that have reached this size, to free their memory. */
   public void flushRowGroups(long atLeastBytes) throws IOException {
     for (Open file : open) {
       if (file.parquet.bufferedBytes() >= atLeastBytes) {
-        file.parquet.flushRowGroup();
+        file.parquet.release();
       }
     }
   }

@@ -1,5 +1,6 @@
 package dev.spillway.arrow.file;
 
+import org.apache.paimon.table.SpecialFields;
 import dev.spillway.arrow.column.KeyProjection;
 import dev.spillway.arrow.merge.RecordLayout;
 import dev.spillway.arrow.parquet.ParquetSettings;
@@ -58,7 +59,11 @@ public final class FileShape {
   private FileShape(FileStoreTable table, Role role, int level) {
     CoreOptions options = table.coreOptions();
     RowType keyType = RecordLayout.keyTypeOf(table);
-    RowType valueType = RowChecks.storedType(table);
+    // A row's place no longer tells its id and its number once the row has moved.
+    RowType valueType =
+        role == Role.COMPACTED && options.rowTrackingEnabled()
+            ? SpecialFields.rowTypeWithRowTracking(table.rowType())
+            : RowChecks.storedType(table);
     this.table = table;
     this.role = role;
     this.level = level;

@@ -155,7 +155,7 @@ final class SlotOutput implements Closeable {
     }
   }
 
-  /** Writes out the row groups that have reached this size, and keeps the encoders' buffers. */
+  /** Writes out the row groups that have reached this size, to free their memory. */
   void flushRowGroups(long atLeastBytes) throws IOException {
     for (DataFiles files : allFiles) {
       files.flushRowGroups(atLeastBytes);

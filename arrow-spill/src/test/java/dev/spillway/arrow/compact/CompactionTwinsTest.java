@@ -53,6 +53,7 @@ class CompactionTwinsTest {
           KINDS + "merge-engine=partial-update fields.s.sequence-group=n,v",
           KINDS + SUM,
           KINDS + VECTORS,
+          VECTORS + "primary-key.nullable=true",
           KINDS + VECTORS + "sequence.field=s deletion-vectors.bitmap64=true",
           KINDS + VECTORS + SUM,
           VECTORS + "merge-engine=partial-update lookup-compact=gentle",
@@ -303,6 +304,9 @@ class CompactionTwinsTest {
               random.below(20),
               random.value(table.rowType().getTypeAt(3)),
               BinaryString.fromString(retracts ? random.pick(OPS) : "+I")));
+    }
+    if (table.options().containsKey("primary-key.nullable")) {
+      rows.get(0).setField(0, null);
     }
     return rows;
   }

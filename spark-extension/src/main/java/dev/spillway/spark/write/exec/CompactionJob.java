@@ -1,5 +1,6 @@
 package dev.spillway.spark.write.exec;
 
+import org.apache.spark.executor.CommitDeniedException;
 import dev.spillway.arrow.compact.BucketCompactor;
 import dev.spillway.arrow.compact.CompactionContext;
 import dev.spillway.arrow.file.UncommittedFiles;
@@ -160,7 +161,7 @@ public final class CompactionJob {
     }
 
     private byte[] compact(TaskContext task, CompactionContext context, Iterator<byte[]> units)
-        throws IOException {
+        throws IOException, CommitDeniedException {
       String user = CoreOptions.createCommitUser(table.coreOptions().toConfiguration());
       BucketCompactor compactor = new BucketCompactor(table, user, false, context);
       List<CommitMessage> messages = new ArrayList<>();
@@ -171,7 +172,7 @@ public final class CompactionJob {
         compactor.close();
         var result = new DataOutputSerializer(1024);
         new CommitMessageSerializer().serializeList(messages, result);
-        task.killTaskIfInterrupted();
+        WriteTask.awaitPermission(task);
         return result.getCopyOfBuffer();
       } catch (Throwable failure) {
         // A kill interrupts the thread, and many file systems would then refuse to delete.

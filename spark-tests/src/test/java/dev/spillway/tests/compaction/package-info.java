@@ -1,0 +1,2 @@
+/** Compaction through Spark, beside Paimon's own. */
+package dev.spillway.tests.compaction;
