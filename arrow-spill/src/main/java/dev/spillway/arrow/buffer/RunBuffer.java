@@ -241,10 +241,11 @@ public final class RunBuffer {
     public @Nullable Batch next() throws IOException {
       if (in == null) {
         in =
-            new ReadChannel(BytePlanes.unpacking(
-                run instanceof Run.OnDisk spilled
-                    ? files.read(spilled.file())
-                    : ((Run.InMemory) run).bytes().reader()));
+            new ReadChannel(
+                BytePlanes.unpacking(
+                    run instanceof Run.OnDisk spilled
+                        ? files.read(spilled.file())
+                        : ((Run.InMemory) run).bytes().reader()));
       }
       chunk.reset(4 * limits.chunkBytes());
       return BatchIpc.read(in, chunk) ? chunk : null;

@@ -1,20 +1,25 @@
 package dev.spillway.arrow.compact;
 
-import org.apache.paimon.types.RowType;
 import dev.spillway.arrow.column.BatchSource;
 import dev.spillway.arrow.scan.ReaderBatches;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutorService;
 import java.util.function.Function;
 import org.apache.paimon.AppendOnlyFileStore;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.append.BucketedAppendCompactManager;
+import org.apache.paimon.compact.CompactManager;
+import org.apache.paimon.compact.NoopCompactManager;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.deletionvectors.BucketedDvMaintainer;
 import org.apache.paimon.deletionvectors.DeletionVector;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.operation.BucketedAppendFileStoreWrite;
 import org.apache.paimon.operation.RawFileSplitRead;
+import org.apache.paimon.types.RowType;
 import org.apache.paimon.utils.IOExceptionSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +52,45 @@ final class AppendRewriter extends BucketedAppendFileStoreWrite {
 
   static AppendRewriter of(Rewrites rewrites, String commitUser) {
     return new AppendRewriter(rewrites, (AppendOnlyFileStore) rewrites.table.store(), commitUser);
+  }
+
+  /**
+   * A bucket is compacted once. A second round could take the first one's output as its input, and
+   * Paimon's writer would then commit that file as both removed and added.
+   */
+  @Override
+  protected CompactManager getCompactManager(
+      BinaryRow partition,
+      int bucket,
+      List<DataFileMeta> files,
+      ExecutorService executor,
+      @Nullable BucketedDvMaintainer vectors) {
+    CoreOptions table = rewrites.table.coreOptions();
+    if (table.writeOnly()) {
+      return new NoopCompactManager();
+    }
+    Function<String, DeletionVector> deleted =
+        vectors == null ? null : name -> vectors.deletionVectors().get(name);
+    return new BucketedAppendCompactManager(
+        executor,
+        files,
+        vectors,
+        table.compactionMinFileNum(),
+        table.targetFileSize(false),
+        table.compactionFileSize(false),
+        table.forceRewriteAllFiles(),
+        inputs -> compactRewrite(partition, bucket, deleted, inputs),
+        null) {
+      private boolean triggered;
+
+      @Override
+      public void triggerCompaction(boolean full) {
+        if (!triggered) {
+          super.triggerCompaction(full);
+          triggered = taskFuture != null;
+        }
+      }
+    };
   }
 
   @Override

@@ -70,7 +70,7 @@ public final class BucketCompactor implements Closeable {
     return bucket;
   }
 
-  /** Compacts a bucket as the {@code compact} procedure does, where "minor" has two rounds. */
+  /** Compacts a bucket as the {@code compact} procedure does. */
   public CommitMessage compact(BinaryRow partition, int bucket, boolean full) throws IOException {
     try (Bucket restored = restore(new Slot(partition, bucket, table.coreOptions().bucket()))) {
       return call(

@@ -86,8 +86,7 @@ final class SectionRuns implements Closeable {
   private void spill(List<SortedRun> runs) throws IOException {
     if (spilled == null) {
       FileStoreTable table = rewrites.table;
-      spills =
-          SpillFiles.of(rewrites.context.spillDisk(), table.coreOptions());
+      spills = SpillFiles.of(rewrites.context.spillDisk(), table.coreOptions());
       spilled =
           new RunBuffer(
               merge.layout(),

@@ -1,6 +1,5 @@
 package dev.spillway.arrow.file;
 
-import org.apache.paimon.table.SpecialFields;
 import dev.spillway.arrow.column.KeyProjection;
 import dev.spillway.arrow.merge.RecordLayout;
 import dev.spillway.arrow.parquet.ParquetSettings;
@@ -22,6 +21,7 @@ import org.apache.paimon.shade.org.apache.parquet.hadoop.metadata.ParquetMetadat
 import org.apache.paimon.stats.SimpleStats;
 import org.apache.paimon.stats.SimpleStatsConverter;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.SpecialFields;
 import org.apache.paimon.types.RowType;
 import org.apache.paimon.utils.Pair;
 import org.apache.paimon.utils.StatsCollectorFactories;

@@ -20,6 +20,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.schema.Schema;
@@ -240,6 +241,29 @@ class CompactionTwinsTest {
       }
       assertThat(compareAndCommit(home, home.table, full, false)).isTrue();
     }
+  }
+
+  @Test
+  void aMinorCompactionOfAnAppendBucketDoesNotTakeItsOwnOutput() throws Exception {
+    TestTable home =
+        new TestTable(
+            dir,
+            Schema.newBuilder()
+                .column("k", DataTypes.INT())
+                .options(Map.of("bucket", "1", "bucket-key", "k", "compaction.min.file-num", "3"))
+                .build());
+    for (int commit = 0; commit < 7; commit++) {
+      Compactions.write(home.table, List.of(GenericRow.of(commit)));
+    }
+    Map<String, List<String>> rows = home.rows();
+
+    CompactionContext context = Compactions.columnar(home, home::newSpillFile, () -> {});
+    try (BucketCompactor compactor = new BucketCompactor(home.table, "test", false, context)) {
+      home.commit(List.of(compactor.compact(BinaryRow.EMPTY_ROW, 0, false)));
+    }
+
+    assertThat(home.files()).hasSize(5);
+    assertThat(home.rows()).isEqualTo(rows);
   }
 
   @Test

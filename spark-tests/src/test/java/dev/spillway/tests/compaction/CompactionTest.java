@@ -1,25 +1,29 @@
 package dev.spillway.tests.compaction;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import dev.spillway.tests.probes.FaultyFileSystem;
-import org.apache.paimon.manifest.FileSource;
-import org.apache.paimon.table.FileStoreTable;
-import java.io.IOException;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.RowFactory;
-import org.apache.spark.sql.SparkSession;
-import dev.spillway.tests.write.TableFiles;
-import org.junit.jupiter.api.Test;
-import dev.spillway.tests.TestSpark;
-import dev.spillway.tests.write.Twins;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
-import java.nio.file.Path;
+
+import dev.spillway.tests.TestSpark;
+import dev.spillway.tests.probes.FaultyFileSystem;
 import dev.spillway.tests.probes.FaultyFileSystem.Operation;
+import dev.spillway.tests.write.TableFiles;
+import dev.spillway.tests.write.Twins;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.paimon.manifest.FileSource;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class CompactionTest {
@@ -59,7 +63,8 @@ class CompactionTest {
     assertThat(compactedBySpillway(table)).containsOnly(true);
     // Each commit wrote one file here. Paimon chooses their order.
     Dataset<Row> rows = twins.stockSession().table(twins.spillwayName()).where("p = 1");
-    List<String> commits = rows.select("v").as(Encoders.STRING()).collectAsList().stream().distinct().toList();
+    List<String> commits =
+        rows.select("v").as(Encoders.STRING()).collectAsList().stream().distinct().toList();
     assertThat(rows.collectAsList())
         .hasSize(200)
         .isSortedAccordingTo(
@@ -100,7 +105,8 @@ class CompactionTest {
 
   @Test
   void theSwitchASortAndAChangelogLeaveItToPaimon() {
-    Twins off = loaded("'primary-key'='p,k', 'bucket'='1', 'num-sorted-run.compaction-trigger'='2'");
+    Twins off =
+        loaded("'primary-key'='p,k', 'bucket'='1', 'num-sorted-run.compaction-trigger'='2'");
     off.set("spark.spillway.compaction.enabled", "false");
     off.sql("ALTER TABLE $t SET TBLPROPERTIES ('write-only'='false')").sql(insert(0));
     assertThat(compactedBySpillway(off.spillwayTable())).containsOnly(false);
@@ -140,7 +146,9 @@ class CompactionTest {
     SparkSession spark = keyed.spillwaySession();
     spark.sql("USE spark_catalog");
     List<Row> result =
-        spark.sql("CALL paimon.sys.COMPACT('default." + keyed.spillwayName() + "')").collectAsList();
+        spark
+            .sql("CALL paimon.sys.COMPACT('default." + keyed.spillwayName() + "')")
+            .collectAsList();
     assertThat(result).containsExactly(RowFactory.create(true));
     assertThat(compactedBySpillway(keyed.spillwayTable())).containsOnly(true);
   }
@@ -155,7 +163,9 @@ class CompactionTest {
     AtomicInteger files = new AtomicInteger();
     FaultyFileSystem.install(
         (operation, path) -> {
-          if (operation == Operation.CLOSE && path.contains("/bucket-") && files.incrementAndGet() > 3) {
+          if (operation == Operation.CLOSE
+              && path.contains("/bucket-")
+              && files.incrementAndGet() > 3) {
             throw new IOException("injected fault");
           }
         });
@@ -172,9 +182,7 @@ class CompactionTest {
 
   /** Twins with three overlapping commits that nothing has compacted. */
   private static Twins loaded(String properties) {
-    Twins twins =
-        Twins.create(COLUMNS + "TBLPROPERTIES ('write-only'='true', " + properties + ")")
-;
+    Twins twins = Twins.create(COLUMNS + "TBLPROPERTIES ('write-only'='true', " + properties + ")");
     for (int commit = 0; commit < 3; commit++) {
       // The same writer for both, so that both compactions start from the same files.
       String statement = insert(commit);
@@ -206,7 +214,7 @@ class CompactionTest {
                         entry.level(),
                         entry.file().fileSource(),
                         entry.file().rowCount(),
- String.valueOf(entry.file().writeCols()),
+                        String.valueOf(entry.file().writeCols()),
                         entry.file().minSequenceNumber(),
                         entry.file().maxSequenceNumber())
                     .toString())

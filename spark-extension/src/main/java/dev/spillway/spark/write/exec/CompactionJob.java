@@ -1,6 +1,5 @@
 package dev.spillway.spark.write.exec;
 
-import org.apache.spark.executor.CommitDeniedException;
 import dev.spillway.arrow.compact.BucketCompactor;
 import dev.spillway.arrow.compact.CompactionContext;
 import dev.spillway.arrow.file.UncommittedFiles;
@@ -30,6 +29,7 @@ import org.apache.paimon.utils.SerializationUtils;
 import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.executor.CommitDeniedException;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.SparkSession;
 import scala.collection.Iterator;
