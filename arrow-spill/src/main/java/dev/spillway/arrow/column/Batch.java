@@ -84,12 +84,6 @@ public final class Batch implements AutoCloseable {
     }
   }
 
-  public void append(Batch source, Selection selection) {
-    for (int i = 0; i < columns.size(); i++) {
-      column(i).append(source.column(i), selection);
-    }
-  }
-
   /** The memory that the batch holds, used or not. */
   public long retainedBytes() {
     long bytes = 0;

@@ -34,14 +34,4 @@ public interface BatchInput {
       flush();
     }
   }
-
-  /** Appends all rows of a batch of the same columns, and flushes as often as that needs. */
-  default void add(Batch source) throws IOException {
-    for (int from = 0; from < source.rows(); ) {
-      int to = source.endWithin(from, Math.min(source.rows(), from + sliceRows()), sliceBytes());
-      input().append(source, from, to);
-      flushIfFull();
-      from = to;
-    }
-  }
 }

@@ -156,13 +156,6 @@ public final class BytesColumn extends Column {
     return Integer.compare(length, otherLength);
   }
 
-  /** Appends the value of one of this column's own rows. */
-  public void repeat(int row) {
-    int length = length(Objects.checkIndex(row, size));
-    long target = appendValue(length);
-    copy(address(row), target, length);
-  }
-
   @Override
   public long bytes(int from, int to) {
     checkRange(from, to);

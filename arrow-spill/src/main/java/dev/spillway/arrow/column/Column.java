@@ -39,10 +39,6 @@ public abstract sealed class Column implements AutoCloseable
     return nullCount > 0;
   }
 
-  public final int nullCount() {
-    return nullCount;
-  }
-
   public final boolean isNull(int row) {
     assert holds(row) : row;
     int index = row >>> 3;
@@ -83,21 +79,6 @@ public abstract sealed class Column implements AutoCloseable
     }
     appendValues(source, from, to);
     size += to - from;
-  }
-
-  /** Appends the selected rows of a column of the same type. */
-  public final void append(Column source, Selection selection) {
-    int count = selection.size();
-    if (count == 0) {
-      return;
-    }
-    int first = selection.get(0);
-    int last = Objects.checkIndex(selection.get(count - 1), source.size);
-    if (last - first == count - 1) {
-      append(source, first, last + 1);
-    } else {
-      gatherChecked(source, selection.rows(), 0, count);
-    }
   }
 
   /** Appends one row of a column of the same type, many times. */

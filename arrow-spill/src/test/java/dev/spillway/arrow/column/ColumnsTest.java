@@ -61,9 +61,6 @@ class ColumnsTest {
     FixedColumn numbers = (FixedColumn) column(DataTypes.INT(), 1, 2);
     BytesColumn bytes = (BytesColumn) column(DataTypes.BYTES(), (Object) new byte[3]);
     Column target = column(DataTypes.INT());
-    Selection pastTheEnd = new Selection();
-    pastTheEnd.add(0);
-    pastTheEnd.add(2);
     ListColumn hollow = (ListColumn) column(DataTypes.ARRAY(DataTypes.INT()));
     hollow.appendEnd(1 << 20);
     StructColumn bare = (StructColumn) column(DataTypes.ROW(DataTypes.INT()));
@@ -74,7 +71,6 @@ class ColumnsTest {
         List.<ThrowingCallable>of(
             () -> target.append(numbers, 1, 3),
             () -> target.append(numbers, 1, 0),
-            () -> target.append(numbers, pastTheEnd),
             () -> target.appendRepeated(numbers, 2, 1),
             () -> target.gather(numbers, new int[] {0, 2}, 0, 2),
             () -> target.gather(numbers, new int[] {Integer.MIN_VALUE}, 0, 1),
@@ -94,7 +90,7 @@ class ColumnsTest {
             () -> bytes.copyTo(0, 2, new byte[9], 0),
             () -> bytes.copyTo(0, 1, new byte[2], 0),
             () -> bytes.copyValues(0, 2, true, new GrowableBytes()),
-            () -> bytes.repeat(1))) {
+            () -> bytes.copyTo(1, new GrowableBytes()))) {
       assertThatThrownBy(move).isInstanceOf(IndexOutOfBoundsException.class);
     }
     assertThatThrownBy(() -> column(DataTypes.BIGINT()).append(numbers, 0, 2))
@@ -130,7 +126,7 @@ class ColumnsTest {
 
     assertThat(values(lists, type)).containsExactly(kept, added);
     assertThat(lists.hasNulls()).isFalse();
-    assertThat(lists.children().get(0).nullCount()).isOne();
+    assertThat(lists.children().get(0).nextNull(2, 4)).isEqualTo(4);
   }
 
   @Test
