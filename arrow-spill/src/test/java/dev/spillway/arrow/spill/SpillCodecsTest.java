@@ -57,7 +57,8 @@ class SpillCodecsTest {
 
   private byte[] spill(String options) throws IOException {
     try (SpillFiles files =
-        SpillFiles.of(() -> dir.resolve("spill").toFile(), new CoreOptions(TestTable.options(options)))) {
+        SpillFiles.of(
+            () -> dir.resolve("spill").toFile(), new CoreOptions(TestTable.options(options)))) {
       return Files.readAllBytes(files.write(out -> out.write(ByteBuffer.allocate(1000))).toPath());
     }
   }
