@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.spillway.arrow.options.Option;
 import dev.spillway.changelog.ChangeOptions;
 import dev.spillway.spark.settings.Settings;
+import dev.spillway.spark.settings.WriteOptions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +20,9 @@ class OptionsPageTest {
   @Test
   void everyNameHasItsDefaultAndMeaning() throws IOException {
     Stream<String> options =
-        Stream.of(Settings.ALL, ChangeOptions.ALL).flatMap(List::stream).map(OptionsPageTest::row);
+        Stream.of(Settings.ALL, WriteOptions.ALL, ChangeOptions.ALL)
+            .flatMap(List::stream)
+            .map(OptionsPageTest::row);
     Stream<String> aliases =
         ChangeOptions.ALIASES.entrySet().stream()
             .map(

@@ -1,29 +1,30 @@
 package dev.spillway.tests.neighbours;
 
+import static org.apache.spark.sql.RowFactory.create;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-import static org.apache.spark.sql.RowFactory.create;
+
 import dev.spillway.examples.CdcPipeline;
 import dev.spillway.spark.SpillwayCatalog;
-import org.apache.paimon.utils.SnapshotManager;
 import dev.spillway.tests.TestSpark;
-import dev.spillway.tests.storage.BothHalves;
 import dev.spillway.tests.cluster.Submission;
 import dev.spillway.tests.cluster.jobs.KafkaCdcJob;
-import java.util.List;
-import java.util.ArrayList;
-import java.util.Map;
-import java.util.HashMap;
-import java.util.Random;
-import java.util.Objects;
+import dev.spillway.tests.storage.BothHalves;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Random;
+import org.apache.paimon.utils.SnapshotManager;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.types.StructType;
 
 /** Debezium events go through the CDC example once, though its driver is killed in each stream. */
 class KafkaIT {
@@ -50,7 +51,11 @@ class KafkaIT {
         SnapshotManager snapshots = new BothHalves(stock, "").table(name).snapshotManager();
         Long before = snapshots.latestSnapshotId();
         try (Submission driver = start(kafka)) {
-          await().atMost(Duration.ofMinutes(3)).pollInterval(Duration.ofMillis(1)).failFast(driver::requireRunning).until(() -> !Objects.equals(snapshots.latestSnapshotId(), before));
+          await()
+              .atMost(Duration.ofMinutes(3))
+              .pollInterval(Duration.ofMillis(1))
+              .failFast(driver::requireRunning)
+              .until(() -> !Objects.equals(snapshots.latestSnapshotId(), before));
         }
       }
       try (Submission driver = start(kafka)) {
@@ -59,9 +64,13 @@ class KafkaIT {
     }
 
     for (String name : List.of("orders", "orders_replica", "order_details")) {
-      assertThat(rows("SELECT id, region, amount FROM " + name + " WHERE region IS NOT NULL")).as(name).containsExactlyInAnyOrderElementsOf(orders.values());
+      assertThat(rows("SELECT id, region, amount FROM " + name + " WHERE region IS NOT NULL"))
+          .as(name)
+          .containsExactlyInAnyOrderElementsOf(orders.values());
     }
-    assertThat(rows("SELECT * FROM region_totals")).containsExactlyInAnyOrderElementsOf(rows("SELECT region, sum(amount), count(*) FROM orders GROUP BY region"));
+    assertThat(rows("SELECT * FROM region_totals"))
+        .containsExactlyInAnyOrderElementsOf(
+            rows("SELECT region, sum(amount), count(*) FROM orders GROUP BY region"));
   }
 
   private void send(KafkaBroker kafka, int events) {
@@ -73,19 +82,35 @@ class KafkaIT {
         messages.add(create("" + id, null));
       } else {
         Row order = create(id, "region-" + random.nextInt(3), random.nextLong(1000));
-        messages.add(create("" + id, event(orders.put(id, order) == null ? "c" : "u", "after", order)));
+        messages.add(
+            create("" + id, event(orders.put(id, order) == null ? "c" : "u", "after", order)));
       }
     }
-    stock.createDataFrame(messages, StructType.fromDDL("key STRING, value STRING")).coalesce(1).write().format("kafka").option("kafka.bootstrap.servers", kafka.address()).option("topic", "orders").save();
+    stock
+        .createDataFrame(messages, StructType.fromDDL("key STRING, value STRING"))
+        .coalesce(1)
+        .write()
+        .format("kafka")
+        .option("kafka.bootstrap.servers", kafka.address())
+        .option("topic", "orders")
+        .save();
   }
 
   private String event(String operation, String side, Row order) {
-    return EVENT.formatted(operation, side, ORDER.formatted(order.get(0), order.get(1), order.get(2)), ++position);
+    return EVENT.formatted(
+        operation, side, ORDER.formatted(order.get(0), order.get(1), order.get(2)), ++position);
   }
 
   private Submission start(KafkaBroker kafka) throws IOException {
-    return new Submission(directory.resolve(TestSpark.uniqueName("run"))).withLibraries("spillway-examples", "spark-sql-kafka", "spark-token-provider-kafka", "kafka-clients", "commons-pool2")
-        .with("spark.sql.catalog.paimon", SpillwayCatalog.class.getName()).start(KafkaCdcJob.class, kafka.address(), database, directory.resolve("checkpoints"));
+    return new Submission(directory.resolve(TestSpark.uniqueName("run")))
+        .withLibraries(
+            "spillway-examples",
+            "spark-sql-kafka",
+            "spark-token-provider-kafka",
+            "kafka-clients",
+            "commons-pool2")
+        .with("spark.sql.catalog.paimon", SpillwayCatalog.class.getName())
+        .start(KafkaCdcJob.class, kafka.address(), database, directory.resolve("checkpoints"));
   }
 
   private List<Row> rows(String query) {

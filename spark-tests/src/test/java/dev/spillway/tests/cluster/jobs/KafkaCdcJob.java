@@ -10,7 +10,16 @@ public final class KafkaCdcJob {
   public static void main(String[] args) throws Exception {
     try (SparkSession spark = SparkSession.builder().getOrCreate()) {
       spark.catalog().setCurrentDatabase(args[1]);
-      CdcPipeline.catchUp(spark.readStream().format("kafka").option("kafka.bootstrap.servers", args[0]).option("subscribe", "orders").option("startingOffsets", "earliest").option("maxOffsetsPerTrigger", 40).load(), args[2]);
+      CdcPipeline.catchUp(
+          spark
+              .readStream()
+              .format("kafka")
+              .option("kafka.bootstrap.servers", args[0])
+              .option("subscribe", "orders")
+              .option("startingOffsets", "earliest")
+              .option("maxOffsetsPerTrigger", 40)
+              .load(),
+          args[2]);
     }
   }
 }
