@@ -3,7 +3,7 @@ package dev.spillway.arrow.buffer;
 import dev.spillway.arrow.column.HeapStream;
 import java.io.File;
 
-/** Rows in order, as an Arrow IPC stream. */
+/** Rows in order, as a packed Arrow IPC stream. */
 sealed interface Run {
   /** The bytes of its largest record batch, which a merge must have room for. */
   long largestChunk();

@@ -180,6 +180,32 @@ class CompactionTest {
     twins.assertSame();
   }
 
+  @Test
+  void aCallUnderWhichTheColumnsChangeCommitsNothing() {
+    Twins twins = loaded(KEYED);
+    FileStoreTable table = twins.spillwayTable();
+    List<Path> before = TableFiles.onDisk(table);
+    SparkSession spark =
+        FaultyFileSystem.mount(TestSpark.spillway(), FaultyFileSystem.class, TestSpark.warehouse());
+    String call = COMPACT.formatted("").replace("$t", twins.spillwayName());
+    AtomicInteger files = new AtomicInteger();
+    FaultyFileSystem.install(
+        (operation, path) -> {
+          if (path.contains("/bucket-") && files.incrementAndGet() == 1) {
+            twins.stockSession().sql("ALTER TABLE " + twins.spillwayName() + " ADD COLUMN n INT");
+          }
+        });
+    try {
+      assertThatThrownBy(() -> spark.sql(call)).hasMessageContaining("its columns changed");
+    } finally {
+      FaultyFileSystem.heal();
+    }
+    assertThat(TableFiles.onDisk(table)).hasSameElementsAs(before);
+
+    spark.sql(call);
+    assertThat(compactedBySpillway(twins.spillwayTable())).containsOnly(true);
+  }
+
   /** Twins with three overlapping commits that nothing has compacted. */
   private static Twins loaded(String properties) {
     Twins twins = Twins.create(COLUMNS + "TBLPROPERTIES ('write-only'='true', " + properties + ")");

@@ -1,8 +1,10 @@
 package dev.spillway.spark.write.exec;
 
+import dev.spillway.SpillwayException;
 import dev.spillway.arrow.compact.BucketCompactor;
 import dev.spillway.arrow.compact.CompactionContext;
 import dev.spillway.arrow.file.UncommittedFiles;
+import dev.spillway.spark.commit.LatestSchema;
 import dev.spillway.spark.task.LocalDisk;
 import dev.spillway.spark.task.TaskMemory;
 import java.io.IOException;
@@ -96,6 +98,12 @@ public final class CompactionJob {
       return;
     }
     List<CommitMessage> messages = runTasks(session, table, units, step);
+    if (!LatestSchema.of(table).rowType().equals(table.rowType())) {
+      UncommittedFiles.delete(table, messages);
+      throw new SpillwayException(
+          "Cannot commit the compaction of %s: its columns changed meanwhile, so the new files could lack values. Nothing is lost. Run the call again."
+              .formatted(table.fullName()));
+    }
     // A commit can throw after its snapshot is visible, so from here on no file is deleted.
     try (BatchTableCommit commit = table.newBatchWriteBuilder().newCommit()) {
       commit.commit(messages);

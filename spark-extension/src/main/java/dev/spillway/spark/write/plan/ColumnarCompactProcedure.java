@@ -1,6 +1,7 @@
 package dev.spillway.spark.write.plan;
 
 import dev.spillway.arrow.support.Fallback;
+import dev.spillway.spark.commit.LatestSchema;
 import dev.spillway.spark.write.exec.CompactionJob;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -64,7 +65,7 @@ final class ColumnarCompactProcedure implements Procedure {
         || !(found.getTable() instanceof FileStoreTable stored)) {
       return paimons.call(values);
     }
-    FileStoreTable table = stored.copy(arguments.tableOptions());
+    FileStoreTable table = LatestSchema.of(stored).copy(arguments.tableOptions());
     List<Fallback> reasons = arguments.reasons(table);
     if (!reasons.isEmpty()) {
       LOG.warn(
