@@ -19,20 +19,18 @@ class RowLevelHistoryTest {
   private static final int SEEDS = Integer.getInteger("spillway.seeds", 1);
   private static final int KEYS = 30;
 
-  /**
-   * The steps are the first letters of the statements, which follow a first insert in any order.
-   */
+  /** After an insert, Spillway runs the statements with these first letters, in any order. */
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
       quoteCharacter = '"',
       textBlock =
           """
-          MUDI | false | 'primary-key'='k,p', 'bucket'='2', 'num-sorted-run.compaction-trigger'='3', 'changelog-producer'='input'
-          MUDI | true  | 'primary-key'='k,p'
+          MUD  | false | 'primary-key'='k,p', 'bucket'='2', 'num-sorted-run.compaction-trigger'='3', 'changelog-producer'='input'
+          MUD  | true  | 'primary-key'='k,p'
           MUD  | false | 'primary-key'='k,p', 'bucket'='1', 'deletion-vectors.enabled'='true', 'sequence.field'='v'
           MUD  | false | 'primary-key'='k,p', 'bucket'='1', 'merge-engine'='partial-update', 'partial-update.remove-record-on-delete'='true'
-          DI   | false | 'primary-key'='k,p', 'bucket'='1', 'merge-engine'='aggregation', 'fields.v.aggregate-function'='sum', 'aggregation.remove-record-on-delete'='true'
+          D    | false | 'primary-key'='k,p', 'bucket'='1', 'merge-engine'='aggregation', 'fields.v.aggregate-function'='sum', 'aggregation.remove-record-on-delete'='true'
           I    | false | 'primary-key'='k,p', 'bucket'='1', 'merge-engine'='first-row'
           MUD  | false | 'primary-key'='k,p', 'bucket'='-2', 'postpone.default-bucket-num'='2'
           MUD  | false | 'file-index.bitmap.columns'='v'
@@ -48,19 +46,20 @@ class RowLevelHistoryTest {
           new RowLevelTwins(
               "(k INT, p INT, v INT, s STRING) PARTITIONED BY (p) TBLPROPERTIES (" + options + ")",
               v2 ^ (seed % 2 == 1));
-      List<String> statements = new ArrayList<>();
-      steps.chars().forEach(step -> statements.add(statement(step, random)));
-      Collections.shuffle(statements, random);
-      statements.add(0, insert(random));
-      int paimonsTurn = seed == 0 ? 0 : random.nextInt(statements.size());
-      for (int i = 0; i < statements.size(); i++) {
+      List<Integer> order = new ArrayList<>(steps.chars().boxed().toList());
+      Collections.shuffle(order, random);
+      int paimonsTurn = random.nextInt(order.size());
+      int loaded = twins.bySpillway(insert(random)).columnarFiles();
+      for (int i = 0; i < order.size(); i++) {
         if (i == paimonsTurn) {
-          twins.byPaimon(statements.get(i));
-        } else {
-          twins.bySpillway(statements.get(i));
+          String any = steps + "I";
+          twins.byPaimon(statement(any.charAt(random.nextInt(any.length())), random));
         }
+        twins.bySpillway(statement(order.get(i), random));
       }
-      assertThat(twins.columnarFiles()).as("files from Spillway, seed %d", seed).isPositive();
+      assertThat(twins.columnarFiles())
+          .as("files from Spillway, seed %d", seed)
+          .isGreaterThan(loaded);
     }
   }
 

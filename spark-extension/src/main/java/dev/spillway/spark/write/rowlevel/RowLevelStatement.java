@@ -18,6 +18,7 @@ import org.apache.paimon.spark.commands.MergeIntoPaimonTable;
 import org.apache.paimon.spark.commands.SchemaEvolutionHelper$;
 import org.apache.paimon.spark.commands.UpdatePaimonTableCommand;
 import org.apache.paimon.spark.commands.WithFileStoreTable;
+import org.apache.paimon.spark.util.OptionUtils;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.SparkThrowable;
 import org.apache.spark.sql.PaimonUtils;
@@ -96,7 +97,7 @@ public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operatio
   private void merge(SparkSession session, MergePlan merge) {
     try {
       // A MERGE that fails on a repeated match leaves the schema as it was.
-      if (table.schema().id() > table.schemaManager().latest().orElseThrow().id()) {
+      if (merge.command().matchedActions().nonEmpty() && hasUnstoredSchema()) {
         PaimonUtils.createDataset(session, merge.matchCheck()).count();
       }
       SchemaEvolutionHelper$.MODULE$.commitEvolvedSchemaAtExecution(
@@ -118,6 +119,12 @@ public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operatio
       }
       throw failure;
     }
+  }
+
+  /** Under {@code write.merge-schema}, Paimon's analysis adds a MERGE's new columns in memory. */
+  private boolean hasUnstoredSchema() {
+    return OptionUtils.writeMergeSchemaEnabled()
+        && !table.schemaManager().schemaExists(table.schema().id());
   }
 
   /** The writer's own check of its input, made while Paimon can still take the statement. */

@@ -1,6 +1,7 @@
 package dev.spillway.spark.write.rowlevel;
 
 import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.shim.SqlShell;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +38,10 @@ public final class SpillwayRowLevelExec extends V2CommandExec {
 
   @Override
   public Seq<InternalRow> run() {
+    return SqlShell.planning(this::runStatement);
+  }
+
+  private Seq<InternalRow> runStatement() {
     var rewrites =
         new SparkRewrites(session(), statement.table(), statement.operation(), paimonMetrics);
     if (statement.plan() instanceof ReplaceData replace) {
