@@ -78,7 +78,7 @@ public final class IdempotentWrite {
       if (!guard.lostRace(failure)) {
         throw failure;
       }
-      LOG.info("Another attempt wrote {} to {} first", txn, table.fullName(), failure);
+      LOG.info("The write of {} to {} lost a race, but it is in", txn, table.fullName(), failure);
       settle();
       return;
     }
@@ -135,10 +135,16 @@ public final class IdempotentWrite {
       }
     }
 
-    /** A loser can also fail earlier, on a conflict with the winner's files. */
+    /**
+     * Whether the version is in, and the failure only the work of a racing writer. That can also be
+     * a conflict with its files: of the rows before the offer, or of their compaction after it.
+     */
     boolean lostRace(Exception failure) {
+      if (winner != null) {
+        return OwedWork.isConflict(failure);
+      }
       try {
-        return overtaken || (winner == null && mode != Mode.REFILL && isDone());
+        return overtaken || (mode != Mode.REFILL && isDone());
       } catch (RuntimeException unknown) {
         failure.addSuppressed(unknown);
         return false;

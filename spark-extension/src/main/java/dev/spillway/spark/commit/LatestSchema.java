@@ -3,6 +3,7 @@ package dev.spillway.spark.commit;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.paimon.schema.SchemaManager;
+import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.FileStoreTable;
 
 /** Brings a loaded table up to date with the DDL that ran since. */
@@ -21,6 +22,9 @@ public final class LatestSchema {
     }
     Map<String, String> given = new HashMap<>(table.options());
     given.entrySet().removeAll(schemas.schema(id).options().entrySet());
-    return table.copy(schemas.latest().orElseThrow()).copyWithoutTimeTravel(given);
+    TableSchema latest = schemas.latest().orElseThrow();
+    Map<String, String> options = new HashMap<>(latest.options());
+    options.putAll(given);
+    return table.copy(latest.copy(options));
   }
 }

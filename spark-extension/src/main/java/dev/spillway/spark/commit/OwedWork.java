@@ -63,18 +63,24 @@ public final class OwedWork {
   /** Compacts the written buckets as their writer would have, and commits with its maintenance. */
   public static void compact(
       FileStoreTable table, String commitUser, List<CommitMessage> written, boolean full) {
-    for (int attempt = 1; ; attempt++) {
-      List<CommitMessage> compacted = compactInTasks(table, commitUser, written, full);
+    for (int attempt = 1; attempt <= COMPACTION_ATTEMPTS; attempt++) {
       try {
-        commit(table, commitUser, compacted);
+        commit(table, commitUser, compactInTasks(table, commitUser, written, full));
         return;
       } catch (RuntimeException e) {
-        if (attempt == COMPACTION_ATTEMPTS) {
+        // Where no row waits for this compaction, it can be left to the writer that keeps winning.
+        if (!isConflict(e)
+            || (attempt == COMPACTION_ATTEMPTS && table.coreOptions().needLookup())) {
           throw e;
         }
-        LOG.warn("Could not commit a compaction of {}; compacting again", table.fullName(), e);
+        LOG.info("Another writer compacted the same files of {} first", table.fullName());
       }
     }
+  }
+
+  /** Whether a commit failed because another had changed its files. Paimon has no type for this. */
+  public static boolean isConflict(Exception failure) {
+    return ExceptionUtils.findThrowableWithMessage(failure, "conflicts detected").isPresent();
   }
 
   private static List<CommitMessage> filesAddedBy(Snapshot snapshot, FileStoreTable table) {

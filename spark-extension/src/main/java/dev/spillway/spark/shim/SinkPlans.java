@@ -1,6 +1,9 @@
 package dev.spillway.spark.shim;
 
 import java.util.List;
+import org.apache.paimon.spark.SparkTable;
+import org.apache.paimon.spark.commands.PaimonDynamicPartitionOverwriteCommand;
+import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -9,6 +12,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.classic.ExpressionColumnNode;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.write.BatchWrite;
@@ -64,10 +68,16 @@ public final class SinkPlans {
     progressNode(batch).commitProgress_$eq(Option.apply(new StreamWriterCommitProgress(rows)));
   }
 
-  /** The same relation, of the same catalog and name, over another object for its table. */
-  public static DataSourceV2Relation withTable(DataSourceV2Relation relation, Table table) {
-    return relation.copy(
-        table, relation.output(), relation.catalog(), relation.identifier(), relation.options());
+  /** The same write, to the same catalog and name, through another object for the table. */
+  public static LogicalPlan withTable(V2WriteCommand command, FileStoreTable table) {
+    var old = (DataSourceV2Relation) command.table();
+    DataSourceV2Relation relation =
+        old.copy(
+            SparkTable.of(table), old.output(), old.catalog(), old.identifier(), old.options());
+    return command instanceof PaimonDynamicPartitionOverwriteCommand overwrite
+        ? overwrite.copy(
+            relation, table, overwrite.query(), overwrite.writeOptions(), overwrite.isByName())
+        : (LogicalPlan) command.withNewTable(relation);
   }
 
   public static Column column(Expression expression) {

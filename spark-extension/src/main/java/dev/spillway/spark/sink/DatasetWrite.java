@@ -47,7 +47,12 @@ final class DatasetWrite {
       var request = new WriteRequest(rows.sparkSession(), target, rows.schema(), options);
       WriterChoice choice = request.choice(settings);
       if (choice instanceof WriterChoice.Columnar) {
-        new PlannedWrite(request, protocol).execute(rows.queryExecution().analyzed());
+        var write = new PlannedWrite(request, protocol);
+        if (batchId == null) {
+          write.execute(rows.queryExecution().analyzed());
+        } else {
+          write.executeMicroBatch(rows.queryExecution().analyzed());
+        }
         return;
       }
       if (!announced) {

@@ -14,6 +14,7 @@ import org.apache.paimon.spark.SparkSource;
 import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.spark.catalog.SparkBaseCatalog;
 import org.apache.paimon.spark.commands.PaimonDynamicPartitionOverwriteCommand;
+import org.apache.paimon.spark.format.PaimonFormatTable;
 import org.apache.paimon.spark.write.PaimonV2Write;
 import org.apache.paimon.spark.write.PaimonWrite;
 import org.apache.paimon.spark.write.PaimonWriteOptions;
@@ -66,6 +67,9 @@ final class GuardIdempotentWrites extends Rule<LogicalPlan> {
       Map<String, String> options = new HashMap<>(relation.options().asCaseSensitiveMap());
       options.putAll(writeOptionsOf(plan));
       if (TxnId.isMentionedIn(options)) {
+        if (relation.table() instanceof PaimonFormatTable files) {
+          throw SinkErrors.noSnapshotsForTxn(files.name());
+        }
         return paimonTableOf(relation.table())
             .filter(table -> !IdempotentWrite.isUnderWay(table))
             .map(table -> guard(command, relation, table, options))
@@ -86,7 +90,7 @@ final class GuardIdempotentWrites extends Rule<LogicalPlan> {
             describe(table, txn),
             unused -> {
               new IdempotentWrite(table, txn)
-                  .run(mode, guarded -> execute(retarget(command, relation, guarded)));
+                  .run(mode, guarded -> execute(SinkPlans.withTable(command, guarded)));
               SinkPlans.recache(session, relation);
             })
         .command(command.query(), options, mode != Mode.APPEND);
@@ -111,15 +115,6 @@ final class GuardIdempotentWrites extends Rule<LogicalPlan> {
     } catch (NoSuchTableException e) {
       return Optional.empty();
     }
-  }
-
-  private static LogicalPlan retarget(
-      V2WriteCommand command, DataSourceV2Relation relation, FileStoreTable table) {
-    DataSourceV2Relation target = SinkPlans.withTable(relation, SparkTable.of(table));
-    return command instanceof PaimonDynamicPartitionOverwriteCommand overwrite
-        ? overwrite.copy(
-            target, table, overwrite.query(), overwrite.writeOptions(), overwrite.isByName())
-        : (LogicalPlan) command.withNewTable(target);
   }
 
   private void execute(LogicalPlan command) {

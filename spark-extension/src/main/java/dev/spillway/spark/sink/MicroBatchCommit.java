@@ -12,7 +12,6 @@ import org.apache.paimon.Snapshot;
 import org.apache.paimon.Snapshot.CommitKind;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
-import org.apache.paimon.utils.ExceptionUtils;
 import org.apache.paimon.utils.SnapshotManager;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -82,18 +81,13 @@ final class MicroBatchCommit implements CommitProtocol {
       paimonCommit.run();
     } catch (RuntimeException failure) {
       // Streams that share a table compact the same files. That is no reason to stop one.
-      if (isConflict(failure) && finishEarlierRun(table)) {
+      if (OwedWork.isConflict(failure) && finishEarlierRun(table)) {
         LOG.info("Another writer compacted {} first; batch {} did so again", table.name(), batchId);
         return;
       }
       throw failure;
     }
     journal.confirm(pending);
-  }
-
-  /** Paimon has no type for these. */
-  private static boolean isConflict(RuntimeException failure) {
-    return ExceptionUtils.findThrowableWithMessage(failure, "conflicts detected").isPresent();
   }
 
   private void checkIsThisBatch(FileStoreTable table, Entry sent) {

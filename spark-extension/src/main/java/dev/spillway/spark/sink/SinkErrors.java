@@ -33,6 +33,15 @@ final class SinkErrors {
             .formatted(table, columns));
   }
 
+  static SpillwayException noSnapshotsForTxn(String table) {
+    return new SpillwayException(
+        """
+        Cannot honour 'txnAppId' and 'txnVersion' for %s: it is a format table, which has no \
+        snapshots to commit. Write to an ordinary Paimon table, or remove both options.\
+        """
+            .formatted(table));
+  }
+
   static SpillwayException tableReplaced(String table) {
     return new SpillwayException(
         """

@@ -61,11 +61,13 @@ record TableInput(
 
   /**
    * Plain rows go by position, as in Paimon's own sink, unless they all have names of the table's
-   * and either are too few for that or were meant by name.
+   * in other places, and either are too few for that or were meant by name.
    */
   private static boolean fitsByName(ColumnNames given, ColumnNames stored, boolean namesCount) {
-    return stored.lacking(given.all()).isEmpty()
-        && Set.copyOf(given.all()).size() == given.all().size()
+    List<String> matched =
+        given.all().stream().flatMap(name -> stored.find(name).stream()).toList();
+    return !matched.equals(stored.all())
+        && Set.copyOf(matched).size() == given.all().size()
         && (namesCount || given.all().size() < stored.all().size());
   }
 }

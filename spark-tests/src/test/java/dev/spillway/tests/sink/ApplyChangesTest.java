@@ -8,10 +8,13 @@ import dev.spillway.spark.SpillwayGenericCatalog;
 import dev.spillway.tests.TestSpark;
 import dev.spillway.tests.write.Twins;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.streaming.DataStreamWriter;
 import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.api.BeforeEach;
@@ -181,6 +184,64 @@ class ApplyChangesTest {
         .containsExactly("[1, null, null]", "[2, 2, 'kept']");
     assertThat(TestSpark.table(replica).rowType().getFieldNames())
         .containsExactly("k", "s", "note");
+    assertThat(lake.isColumnar(replica)).isTrue();
+  }
+
+  @Test
+  void twoRunningStreamsShareAWideTable() throws Exception {
+    String wide =
+        lake.create(
+            "(k BIGINT, a BIGINT, a_version BIGINT, b BIGINT, b_version BIGINT)",
+            KEYED
+                + "; merge-engine=partial-update; num-sorted-run.compaction-trigger=2"
+                + "; fields.a_version.sequence-group=a; fields.b_version.sequence-group=b"
+                + "; commit.max-retries=20");
+    List<String> sources = new ArrayList<>();
+    List<DataStreamWriter<Row>> writers = new ArrayList<>();
+    for (String column : List.of("a", "b")) {
+      String source = lake.create("(k BIGINT, " + column + " BIGINT)", KEYED);
+      for (int round = 0; round < 3; round++) {
+        lake.sql("INSERT INTO %s SELECT id, %d FROM range(%d, 9)".formatted(source, round, round));
+      }
+      lake.sql("DELETE FROM " + source + " WHERE k % " + (2 + sources.size()) + " = 0");
+      sources.add(source);
+      Dataset<Row> changes =
+          lake.spark
+              .readStream()
+              .option("readChangeFeed", true)
+              .option("startingVersion", 1)
+              .option("maxFilesPerTrigger", 1)
+              .table(source)
+              .selectExpr("*", "_commit_version AS " + column + "_version");
+      writers.add(lake.writer(changes, column).trigger(Trigger.AvailableNow()));
+    }
+    StreamingQuery first = writers.get(0).toTable(wide);
+    writers.get(1).toTable(wide).awaitTermination();
+    first.awaitTermination();
+
+    assertThat(lake.query("SELECT k, a, b FROM " + wide + " WHERE coalesce(a, b) IS NOT NULL"))
+        .isEqualTo(
+            lake.query("SELECT * FROM " + String.join(" FULL JOIN ", sources) + " USING (k)"));
+  }
+
+  @Test
+  void everyTypeAndOddNameReachesAReplica() throws Exception {
+    String columns =
+        """
+        (`k.1` CHAR(3), `a``b` MAP<STRING, ARRAY<STRUCT<`x y`: DECIMAL(20,2)>>>, t TIMESTAMP,
+         n TIMESTAMP_NTZ, c0 BINARY, d DATE DEFAULT '2020-01-01')""";
+    String source = lake.create(columns, "primary-key=k.1; bucket=1");
+    String replica = lake.create(columns, "primary-key=k.1; bucket=2");
+    for (int round = 0; round < 2; round++) {
+      lake.sql(
+          """
+          INSERT INTO %s SELECT 'a', map('m', array(struct(1.5), null)), timestamp_micros(%d),
+            timestamp_ntz'1500-01-01 00:00:00', x'ff00', date'1400-01-01'"""
+              .formatted(source, round));
+      lake.pipe(lake.changesOf(source), replica);
+    }
+
+    assertThat(lake.rows(replica)).hasSize(1).isEqualTo(lake.rows(source));
     assertThat(lake.isColumnar(replica)).isTrue();
   }
 

@@ -37,8 +37,9 @@ final class Lake {
   /** Creates a table, given options such as {@code "primary-key=k; bucket=2"}, and names it. */
   String create(String columns, String options) {
     String name = TestSpark.uniqueName("lake");
-    String properties =
-        ("commit.max-retries=1; " + options).replace("=", "'='").replace("; ", "','");
+    // With few retries, a killed commit gives up at once.
+    String all = options.contains("max-retries") ? options : "commit.max-retries=1; " + options;
+    String properties = all.replace("=", "'='").replace("; ", "','");
     sql("CREATE TABLE " + name + " " + columns + " TBLPROPERTIES ('" + properties + "')");
     return name;
   }
