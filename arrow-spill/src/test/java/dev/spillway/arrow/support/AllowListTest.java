@@ -162,9 +162,10 @@ class AllowListTest {
   @MethodSource("limits")
   void aNumberAtItsLimitGivesStocksRowsOrFailsAsInStock(String option) throws Exception {
     for (boolean keyed : List.of(false, true)) {
-      assertThat(outcome(keyed, option, true).get(0))
-          .as("keyed: %s", keyed)
-          .isIn(outcome(keyed, option, false).get(0), LEFT_TO_STOCK);
+      String actual = outcome(keyed, option, true).get(0);
+      if (!actual.equals(LEFT_TO_STOCK)) {
+        assertThat(actual).as("keyed: %s", keyed).isEqualTo(outcome(keyed, option, false).get(0));
+      }
     }
   }
 

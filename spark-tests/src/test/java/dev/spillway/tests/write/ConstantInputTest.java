@@ -34,5 +34,7 @@ class ConstantInputTest {
             WritePlans.explain(twins.spillwaySession(), insert.replace("$t", twins.spillwayName())))
         .contains("input: batches");
     twins.sql(insert).assertSameAndColumnar();
+    // The scan then has no column at all.
+    twins.sql(insert.replace("SELECT id,", "SELECT 7L,")).assertSameAndColumnar();
   }
 }

@@ -6,13 +6,17 @@ import dev.spillway.arrow.HashIndexes;
 import dev.spillway.tests.TestSpark;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -20,7 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class DynamicBucketWriteTest {
   private static final String TABLE = "(k BIGINT, v BIGINT) TBLPROPERTIES ('primary-key'='k'";
   private static final AtomicInteger SABOTAGED = new AtomicInteger();
-  private static final AtomicInteger RERUNS = new AtomicInteger();
+  private static final AtomicInteger ROWS_READ = new AtomicInteger();
 
   @Test
   void theQuickStartTableIsColumnarByEveryWayIn() {
@@ -76,6 +80,35 @@ class DynamicBucketWriteTest {
     assertThat(HashIndexes.sizes(twins.spillwayTable())).isEqualTo(Map.of(0, 4000L));
   }
 
+  @Test
+  void aStatefulStreamOpensFewBucketsToo(@TempDir Path directory) throws Exception {
+    Twins twins = Twins.create(TABLE + ")").set("spark.sql.shuffle.partitions", "8");
+    SparkSession session = twins.spillwaySession();
+    String source = Files.createDirectory(directory.resolve("source")).toString();
+    StreamingQuery stream =
+        session
+            .readStream()
+            .schema("id BIGINT")
+            .parquet(source)
+            .selectExpr("id k", "1L v")
+            .dropDuplicates("k")
+            .writeStream()
+            .format("paimon")
+            .option("checkpointLocation", directory.resolve("checkpoint").toString())
+            .start(twins.spillwayTable().location().toString());
+    try {
+      for (int keys : List.of(100, 200)) {
+        session.range(0, keys, 1, 1).write().mode("append").parquet(source);
+        stream.processAllAvailable();
+      }
+    } finally {
+      stream.stop();
+    }
+    twins.stockSession().sql("INSERT INTO " + twins.stockName() + " SELECT id, 1 FROM range(200)");
+    twins.assertSameAndColumnar();
+    assertThat(HashIndexes.sizes(twins.spillwayTable())).isEqualTo(Map.of(0, 200L));
+  }
+
   /** The write buffer has room for 8,192 hashes. */
   @ParameterizedTest
   @ValueSource(ints = {3000, 9000})
@@ -95,23 +128,23 @@ class DynamicBucketWriteTest {
         WritePlans.explain(twins.spillwaySession(), insert.replace("$t", twins.spillwayName()));
     assertThat(plan.lines().filter(line -> line.contains("Exchange"))).hasSize(keys < 8192 ? 1 : 2);
     SABOTAGED.set(0);
-    RERUNS.set(0);
+    ROWS_READ.set(0);
 
     twins.sql(insert).assertSameAndColumnar();
 
     assertThat(SABOTAGED).hasValueGreaterThan(1);
-    assertThat(RERUNS).as("sightings of the first key, which occurs twice").hasValueGreaterThan(2);
+    assertThat(ROWS_READ)
+        .as("more than all rows and the failed third of them")
+        .hasValueGreaterThan(8000 + 2667);
   }
 
   /** The last map task fails once, and then deletes the shuffle files of the others. */
   private static long sabotage(long key, long lastKey) throws IOException {
-    if (key == lastKey - 3999) {
-      RERUNS.incrementAndGet();
-    }
+    ROWS_READ.incrementAndGet();
     if (key == lastKey && SABOTAGED.incrementAndGet() == 1) {
       throw new IOException("The first attempt fails");
     } else if (key == lastKey && SABOTAGED.get() == 2) {
-      try (Stream<java.nio.file.Path> all = Files.walk(TestSpark.localDir())) {
+      try (Stream<Path> all = Files.walk(TestSpark.localDir())) {
         all.filter(file -> file.getFileName().toString().matches("shuffle_.*\\.data"))
             .forEach(file -> file.toFile().delete());
       }

@@ -39,7 +39,7 @@ final class ParcelRows {
   }
 
   static boolean areOutputOf(SparkPlan plan) {
-    return plan.output().head().metadata().equals(MARK);
+    return plan.output().exists(column -> column.metadata().equals(MARK));
   }
 
   /** For each task, an integer that hash partitioning sends there. Task numbers would collide. */
