@@ -13,6 +13,15 @@ public final class BytesDictionary extends IdTable {
   private int[] ends = new int[17];
   private long[] hashes = new long[16];
 
+  public BytesDictionary() {
+    this(1);
+  }
+
+  /** One of many, such as a wide table's, which then spend less memory on speed. */
+  public BytesDictionary(int tablesInUse) {
+    super(tablesInUse);
+  }
+
   /** The source must be the array of a {@link GrowableBytes}, for the room past its end. */
   public int idOf(byte[] source, int from, int length) {
     long hash = hash(source, from, length);

@@ -7,13 +7,19 @@ abstract sealed class IdTable permits LongDictionary, BytesDictionary {
   static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
 
   private static final int MIN_CELLS = 64;
-  // A sparse table makes the first probe a predictable hit; it is worth it while the table is
-  // small.
-  private static final int SPARSE_CELLS = 1 << 15;
+  private static final int MAX_SPARSE_CELLS = 1 << 15;
+  private static final int SHARED_SPARSE_CELLS = 1 << 20;
 
+  // A sparse table makes the first probe a predictable hit. It is worth it while the table is
+  // small, and while all the tables in use together are.
+  final int sparseCells;
   int[] cells = new int[MIN_CELLS];
   int shift = Long.numberOfLeadingZeros(MIN_CELLS - 1);
   int size;
+
+  IdTable(int tablesInUse) {
+    this.sparseCells = Math.min(MAX_SPARSE_CELLS, SHARED_SPARSE_CELLS / tablesInUse);
+  }
 
   public final int size() {
     return size;
@@ -33,8 +39,8 @@ abstract sealed class IdTable permits LongDictionary, BytesDictionary {
   /** Gives a free cell to the entry that was just stored at {@code size}, and returns its id. */
   final int occupy(int cell) {
     cells[cell] = ++size;
-    if (size > cells.length >> (cells.length < SPARSE_CELLS ? 3 : 1)) {
-      resize(cells.length * (cells.length < SPARSE_CELLS ? 4 : 2));
+    if (size > cells.length >> (cells.length < sparseCells ? 3 : 1)) {
+      resize(cells.length * (cells.length < sparseCells ? 4 : 2));
       for (int id = 0; id < size; id++) {
         int free = (int) (hashOf(id) >>> shift);
         while (cells[free] != 0) {

@@ -12,11 +12,21 @@ public final class LongDictionary extends IdTable {
   private long low = Long.MAX_VALUE;
   private long high = Long.MIN_VALUE;
 
+  public LongDictionary() {
+    this(1);
+  }
+
+  /** One of many, such as a wide table's, which then spend less memory on speed. */
+  public LongDictionary(int tablesInUse) {
+    super(tablesInUse);
+  }
+
   /** Looks up many values, which all lie between {@code min} and {@code max}. */
   public void idsOf(long[] source, int count, long min, long max, int[] ids, int at) {
     low = Math.min(low, min);
     high = Math.max(high, max);
-    if (count == 0 || Long.compareUnsigned(high - low, MAX_DENSE_SPAN) >= 0) {
+    long denseSpan = Math.min(MAX_DENSE_SPAN, 2L * sparseCells);
+    if (count == 0 || Long.compareUnsigned(high - low, denseSpan) >= 0) {
       for (int i = 0; i < count; i++) {
         ids[at + i] = idOf(source[i]);
       }

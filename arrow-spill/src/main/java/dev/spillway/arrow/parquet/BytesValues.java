@@ -15,12 +15,13 @@ import org.apache.paimon.shade.org.apache.parquet.io.api.Binary;
 final class BytesValues extends ValueEncoder {
   private final PhysicalType form;
   private final int lengthBytes;
-  private final BytesDictionary dictionary = new BytesDictionary();
+  private final BytesDictionary dictionary;
 
-  BytesValues(PhysicalType form, ColumnDescriptor column, EncoderScratch scratch) {
+  BytesValues(PhysicalType form, ColumnDescriptor column, int leaves, EncoderScratch scratch) {
     // Version 1 files have no dictionaries for wide decimals.
     super(column, form != PhysicalType.WIDE_DECIMAL, scratch);
     this.form = form;
+    this.dictionary = new BytesDictionary(leaves);
     this.lengthBytes = form == PhysicalType.BYTES ? Integer.BYTES : 0;
   }
 

@@ -33,7 +33,7 @@ final class ColumnEncoder {
   private final boolean keyCopy;
   private int pageRows;
 
-  ColumnEncoder(LeafPath path, ColumnDescriptor descriptor, EncoderScratch scratch) {
+  ColumnEncoder(LeafPath path, ColumnDescriptor descriptor, int leaves, EncoderScratch scratch) {
     this.path = path;
     this.keyCopy = descriptor.getPath()[0].startsWith(SpecialFields.KEY_FIELD_PREFIX);
     this.descriptor = descriptor;
@@ -41,7 +41,7 @@ final class ColumnEncoder {
     this.repetitions = new PageLevels(descriptor.getMaxRepetitionLevel(), 0);
     this.definitions =
         new PageLevels(descriptor.getMaxDefinitionLevel(), descriptor.getMaxDefinitionLevel());
-    this.values = ValueEncoder.of(path.form(), descriptor, scratch);
+    this.values = ValueEncoder.of(path.form(), descriptor, leaves, scratch);
   }
 
   ColumnDescriptor descriptor() {

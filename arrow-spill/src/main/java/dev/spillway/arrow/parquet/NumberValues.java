@@ -14,14 +14,15 @@ import org.apache.paimon.shade.org.apache.parquet.column.statistics.Statistics;
 final class NumberValues extends ValueEncoder {
   private final PhysicalType form;
   private final int width;
-  private final LongDictionary dictionary = new LongDictionary();
+  private final LongDictionary dictionary;
   // For floating-point forms, as FloatOrder gives them.
   private long min = Long.MAX_VALUE;
   private long max = Long.MIN_VALUE;
 
-  NumberValues(PhysicalType form, ColumnDescriptor column, EncoderScratch scratch) {
+  NumberValues(PhysicalType form, ColumnDescriptor column, int leaves, EncoderScratch scratch) {
     super(column, form != PhysicalType.BOOLEAN, scratch);
     this.form = form;
+    this.dictionary = new LongDictionary(leaves);
     this.width =
         form == PhysicalType.BOOLEAN
             ? 1

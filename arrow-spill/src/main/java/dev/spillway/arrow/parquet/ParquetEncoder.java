@@ -32,7 +32,7 @@ public final class ParquetEncoder {
     columns.clear();
     List<ColumnDescriptor> descriptors = schema.getColumns();
     for (int i = 0; i < paths.size(); i++) {
-      columns.add(new ColumnEncoder(paths.get(i), descriptors.get(i), scratch));
+      columns.add(new ColumnEncoder(paths.get(i), descriptors.get(i), paths.size(), scratch));
     }
   }
 

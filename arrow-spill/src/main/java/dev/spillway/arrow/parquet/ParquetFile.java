@@ -91,7 +91,15 @@ public final class ParquetFile {
     return out.getPos() + bufferedBytes;
   }
 
-  public void flushRowGroup() throws IOException {
+  /** Writes the indexes and the footer. The caller closes the stream. */
+  public ParquetMetadata finish() throws IOException {
+    flushRowGroup();
+    writer.end(FOOTER_KEYS);
+    out.flush();
+    return writer.getFooter();
+  }
+
+  private void flushRowGroup() throws IOException {
     try (ColumnChunkPageWriteStore chunks = rowGroup) {
       if (chunks == null) {
         return;
@@ -110,14 +118,6 @@ public final class ParquetFile {
     rowGroupRows = 0;
     bufferedBytes = 0;
     pageBytes = 0;
-  }
-
-  /** Writes the indexes and the footer. The caller closes the stream. */
-  public ParquetMetadata finish() throws IOException {
-    flushRowGroup();
-    writer.end(FOOTER_KEYS);
-    out.flush();
-    return writer.getFooter();
   }
 
   private void startRowGroup() {

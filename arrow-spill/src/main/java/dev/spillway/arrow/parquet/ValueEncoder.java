@@ -48,10 +48,12 @@ abstract sealed class ValueEncoder permits NumberValues, BytesValues {
     this.dictionaryAllowed = suitsDictionary && scratch.settings().usesDictionary(column);
   }
 
-  static ValueEncoder of(PhysicalType form, ColumnDescriptor column, EncoderScratch scratch) {
+  /** For one of a file's {@code leaves} columns. */
+  static ValueEncoder of(
+      PhysicalType form, ColumnDescriptor column, int leaves, EncoderScratch scratch) {
     return switch (form) {
-      case BYTES, WIDE_DECIMAL, INT96 -> new BytesValues(form, column, scratch);
-      default -> new NumberValues(form, column, scratch);
+      case BYTES, WIDE_DECIMAL, INT96 -> new BytesValues(form, column, leaves, scratch);
+      default -> new NumberValues(form, column, leaves, scratch);
     };
   }
 

@@ -18,7 +18,7 @@ class DictionariesTest {
   @ValueSource(longs = {0, -40_000, Long.MIN_VALUE, Long.MAX_VALUE - 50_000})
   void longsKeepTheirIdsWhileTheirSpanWidens(long base) {
     Random random = new Random(base);
-    LongDictionary dictionary = new LongDictionary();
+    LongDictionary dictionary = new LongDictionary(base < 0 ? 1000 : 1);
     for (int chunk = 0; chunk < 2; chunk++) {
       Map<Long, Integer> expected = new HashMap<>();
       for (long span : new long[] {1, 2, 255, 256, 257, 65_534, 65_535, 65_536, 1L << 62, 3}) {
