@@ -118,7 +118,11 @@ class ArchitectureTest {
         .resideOutsideOfPackage(WRITER + ".column")
         .should()
         .dependOnClassesThat()
-        .haveNameMatching(".*\\.(MemoryUtil|Unsafe|ArrowBuf|Platform)")
+        .haveNameMatching(".*\\.(MemoryUtil|Unsafe|ArrowBuf)")
+        .check(PRODUCT);
+    noClasses()
+        .should()
+        .callMethodWhere(target(owner(name("org.apache.spark.unsafe.Platform"))))
         .check(PRODUCT);
     noMethods().that().haveNameMatching("(?i).*address.*").should().bePublic().check(PRODUCT);
   }
