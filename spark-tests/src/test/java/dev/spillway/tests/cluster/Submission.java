@@ -36,6 +36,7 @@ public final class Submission implements AutoCloseable {
   private final List<String> jvmOptions = new ArrayList<>();
   private final List<String> classPath = new ArrayList<>();
   private final List<String> jars = new ArrayList<>(List.of(paimonJar(), spillwayJar().toString()));
+  private final List<String> libraries = new ArrayList<>();
   private Process process;
 
   /** The directory takes the log, and Spark's local and work directories. */
@@ -76,7 +77,7 @@ public final class Submission implements AutoCloseable {
   public Submission withLibraries(String... prefixes) {
     for (String entry : System.getProperty("java.class.path").split(File.pathSeparator)) {
       if (Stream.of(prefixes).anyMatch(new File(entry).getName()::startsWith)) {
-        classPath.add(entry);
+        libraries.add(entry);
       }
     }
     return this;
@@ -110,6 +111,7 @@ public final class Submission implements AutoCloseable {
     // A killed JVM cannot empty its temporary directory.
     command.add("-Djava.io.tmpdir=" + Files.createDirectories(directory.resolve("tmp")));
     classPath.add(home.resolve("jars") + File.separator + "*");
+    classPath.addAll(libraries);
     command.addAll(List.of("-cp", String.join(File.pathSeparator, classPath)));
     command.addAll(List.of("org.apache.spark.deploy.SparkSubmit", "--class", job.getName()));
     if (!jars.isEmpty()) {

@@ -207,7 +207,9 @@ class S3IT {
             "metastore",
             "jdbc",
             "uri",
-            "jdbc:sqlite:" + directory.resolve(TestSpark.uniqueName("catalog")),
+            "jdbc:sqlite:" + directory.resolve(TestSpark.uniqueName("catalog")) + "?journal_mode=WAL",
+// A killed driver can leave the lock taken, for this long.
+"lock-acquire-timeout", "10 s",
             "lock.enabled",
             "true",
             "cache-enabled",

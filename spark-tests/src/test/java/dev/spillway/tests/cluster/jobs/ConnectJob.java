@@ -8,7 +8,7 @@ public final class ConnectJob {
   private ConnectJob() {}
 
   public static void main(String[] args) throws Exception {
-    try (SparkSession server = SparkSession.builder().classic().getOrCreate();
+    try (SparkSession server = SparkSession.builder().getOrCreate();
         SparkSession client =
             SparkSession.builder().connect().remote("sc://127.0.0.1:" + args[0]).create()) {
       Jobs.require(client.getClass() != server.getClass(), "The client is no Connect session");
