@@ -34,7 +34,7 @@ final class RandomHistory {
 
   /** Tiny pages and batches put their boundaries among a dozen rows. */
   private static final String STORAGE =
-      "num-sorted-run.compaction-trigger=3 parquet.page.row.count.limit=3 read.batch-size=4 manifest.merge-min-count=3 manifest.compression=null ";
+      "num-levels=4 num-sorted-run.compaction-trigger=3 parquet.page.row.count.limit=3 read.batch-size=4 manifest.merge-min-count=3 manifest.compression=null ";
 
   private static final List<String> READ_OPTIONS =
       List.of(
@@ -345,7 +345,10 @@ final class RandomHistory {
   }
 
   private void compare(List<Change> actual, List<Change> expected, String what) {
-    assertThat(actual).as(what).containsExactlyInAnyOrderElementsOf(expected);
+    List<Change> missing = new ArrayList<>(expected);
+    List<Change> extra = actual.stream().filter(change -> !missing.remove(change)).toList();
+    assertThat(extra).as("extra in %s, which also lacks %s", what, missing).isEmpty();
+    assertThat(missing).as("missing in %s", what).isEmpty();
     assertThat(table.memory.used).isZero();
     changesChecked += expected.size();
   }

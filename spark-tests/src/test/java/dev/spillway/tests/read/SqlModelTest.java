@@ -37,7 +37,7 @@ class SqlModelTest {
         KEY + "'bucket'='1', " + VECTORS + ", " + SUM,
         KEY + "'bucket'='1', 'merge-engine'='first-row'",
         KEY + "'bucket'='-2'",
-        "'primary-key'='k', 'bucket'='-1'",
+        "'primary-key'='k', 'bucket'='-1', 'dynamic-bucket.assigner-parallelism'='1', 'lookup.cache-max-memory-size'='8mb'",
         "'compaction.min.file-num'='2'",
         VECTORS,
         TRACKED,
