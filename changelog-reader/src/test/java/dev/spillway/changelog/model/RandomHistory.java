@@ -202,11 +202,12 @@ final class RandomHistory {
     }
     follow();
     lookBack();
+    boolean hadRows = !oracle.rowsAt(table.latest()).isEmpty();
     boolean swap = old.fieldNames().indexOf("v") < old.fieldNames().indexOf("s");
     table.replace(rows.columns(swap).primaryKey(old.primaryKeys()).options(options).build());
     oracle.forget();
     restart();
-    if (table.paimon().snapshotManager().latestSnapshot().deltaRecordCount() != 0) {
+    if (hadRows) {
       assertThatThrownBy(this::follow).isInstanceOf(ChangeReadException.class);
     }
     commitSomething();
