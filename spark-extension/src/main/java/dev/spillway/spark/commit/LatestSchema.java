@@ -2,6 +2,7 @@ package dev.spillway.spark.commit;
 
 import java.util.HashMap;
 import java.util.Map;
+import org.apache.paimon.CoreOptions;
 import org.apache.paimon.schema.SchemaManager;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.FileStoreTable;
@@ -25,6 +26,11 @@ public final class LatestSchema {
     TableSchema latest = schemas.latest().orElseThrow();
     Map<String, String> options = new HashMap<>(latest.options());
     options.putAll(given);
+    int buckets = table.schema().numBuckets();
+    if (buckets > 0 && latest.numBuckets() > 0) {
+      // ALTER TABLE moves no row. A new count would put keys in other buckets than they are in.
+      options.put(CoreOptions.BUCKET.key(), Integer.toString(buckets));
+    }
     return table.copy(latest.copy(options));
   }
 }

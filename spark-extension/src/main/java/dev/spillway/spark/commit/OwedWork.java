@@ -1,5 +1,6 @@
 package dev.spillway.spark.commit;
 
+import dev.spillway.arrow.file.UncommittedFiles;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.task.LocalDisk;
 import java.io.IOException;
@@ -60,12 +61,14 @@ public final class OwedWork {
     PaimonSparkWriter.apply(latest).postCommit(Scala.seq(written));
   }
 
-  /** Compacts the written buckets as their writer would have, and commits with its maintenance. */
+  /**
+   * Has Paimon's own writer compact the written buckets, and commits with the usual maintenance.
+   */
   public static void compact(
       FileStoreTable table, String commitUser, List<CommitMessage> written, boolean full) {
     for (int attempt = 1; attempt <= COMPACTION_ATTEMPTS; attempt++) {
       try {
-        commit(table, commitUser, compactInTasks(table, commitUser, written, full));
+        commit(table, commitUser, compactUnderLatestSchema(table, commitUser, written, full));
         return;
       } catch (RuntimeException e) {
         // Where no row waits for this compaction, it can be left to the writer that keeps winning.
@@ -103,6 +106,19 @@ public final class OwedWork {
                                     List.of()),
                                 CompactIncrement.emptyIncrement()))));
     return messages;
+  }
+
+  /** Under columns that have changed meanwhile, a compaction could lose values. */
+  private static List<CommitMessage> compactUnderLatestSchema(
+      FileStoreTable table, String commitUser, List<CommitMessage> written, boolean full) {
+    while (true) {
+      FileStoreTable latest = LatestSchema.of(table);
+      List<CommitMessage> compacted = compactInTasks(latest, commitUser, written, full);
+      if (LatestSchema.of(latest).rowType().equals(latest.rowType())) {
+        return compacted;
+      }
+      UncommittedFiles.delete(latest, compacted);
+    }
   }
 
   private static List<CommitMessage> compactInTasks(

@@ -18,10 +18,10 @@ import org.apache.spark.sql.streaming.OutputMode;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a streaming query into a Paimon table our sink as it starts, and prepares each batch. */
-public final class InstallSink extends Rule<LogicalPlan> {
+final class InstallSink extends Rule<LogicalPlan> {
   private final SparkSession session;
 
-  public InstallSink(SparkSession session) {
+  InstallSink(SparkSession session) {
     this.session = session;
   }
 
@@ -53,7 +53,9 @@ public final class InstallSink extends Rule<LogicalPlan> {
     changes.ifPresent(input -> Retractions.check(input, table));
     Settings settings = Settings.of(session);
     if (settings.write()) {
-      WriterChoice.of(settings, table.fullName(), TableSupport.reasons(table)).checkAllowed();
+      boolean overwrites = stream.outputMode().equals(OutputMode.Complete());
+      WriterChoice.of(settings, table.fullName(), TableSupport.reasons(table, overwrites))
+          .checkAllowed();
     }
     var sink =
         new SpillwaySink(settings, table, stream.resolvedCheckpointLocation(), refreshCatalog);

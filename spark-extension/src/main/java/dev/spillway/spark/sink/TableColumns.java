@@ -88,7 +88,7 @@ final class TableColumns {
     for (DataField field : to.getFields()) {
       if (!from.containsField(field.id())) {
         columns.add(defaultOf(field));
-      } else if (from.getField(field.id()).type().equals(field.type())) {
+      } else if (from.getField(field.id()).type().nullable().equals(field.type().nullable())) {
         columns.add(col("c" + from.getFieldIndexByFieldId(field.id())).as(field.name()));
       } else {
         return Optional.empty();

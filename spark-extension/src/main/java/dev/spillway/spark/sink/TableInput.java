@@ -4,6 +4,7 @@ import dev.spillway.spark.commit.LatestSchema;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.spark.commands.SchemaEvolutionHelper$;
 import org.apache.paimon.table.FileStoreTable;
@@ -33,9 +34,14 @@ record TableInput(
                 .evolvedTableInMemory(table, values, query.sparkSession(), options)
                 .getOrElse(() -> table)
             : table;
-    boolean byName =
-        fitsByName(ColumnNames.of(values), ColumnNames.of(merged), namedTable || merges);
-    var planned = new TableInput(merged, changes, byName, merges);
+    Function<FileStoreTable, TableInput> into =
+        version ->
+            new TableInput(
+                version,
+                changes,
+                fitsByName(ColumnNames.of(values), ColumnNames.of(version), namedTable || merges),
+                merges);
+    TableInput planned = into.apply(merged);
     planned.checkRetractions(merged);
     if (merged.rowType().equals(table.rowType())) {
       return planned;
@@ -43,7 +49,7 @@ record TableInput(
     // Columns that do not fit must fail before the schema is stored.
     planned.align(query);
     EVOLUTION.commitSchemaEvolution(table, values, query.sparkSession(), options);
-    return new TableInput(LatestSchema.of(table), changes, byName, true);
+    return into.apply(LatestSchema.of(table));
   }
 
   /** A batch of the query, with the table's columns. */

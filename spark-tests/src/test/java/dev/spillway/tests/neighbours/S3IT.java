@@ -207,9 +207,12 @@ class S3IT {
             "metastore",
             "jdbc",
             "uri",
-            "jdbc:sqlite:" + directory.resolve(TestSpark.uniqueName("catalog")) + "?journal_mode=WAL",
-// A killed driver can leave the lock taken, for this long.
-"lock-acquire-timeout", "10 s",
+            "jdbc:sqlite:"
+                + directory.resolve(TestSpark.uniqueName("catalog"))
+                + "?journal_mode=WAL",
+            // A killed driver can leave the lock taken, for this long.
+            "lock-acquire-timeout",
+            "10 s",
             "lock.enabled",
             "true",
             "cache-enabled",

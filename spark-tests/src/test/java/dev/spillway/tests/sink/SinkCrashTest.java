@@ -9,7 +9,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.spillway.arrow.HashIndexes;
 import dev.spillway.tests.TestSpark;
 import dev.spillway.tests.probes.FaultyFileSystem;
+import dev.spillway.tests.probes.Leftovers;
 import dev.spillway.tests.sink.Kill.Point;
+import dev.spillway.tests.write.TableFiles;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -87,7 +89,9 @@ class SinkCrashTest {
   @ParameterizedTest
   @MethodSource("kindsOfTable")
   void aKillAtEachStepLosesAndRepeatsNothing(String options) throws Exception {
-    String table = lake.create("(" + COLUMNS + ") PARTITIONED BY (p)", options);
+    String table =
+        lake.create(
+            "(" + COLUMNS + ") PARTITIONED BY (p)", options + "; partition.end-input-to-done=true");
     List<String> expected = new ArrayList<>();
     for (Step step : Step.values()) {
       int batch = step.ordinal();
@@ -102,6 +106,10 @@ class SinkCrashTest {
     lake.pipe(lake.input(COLUMNS), table);
 
     assertThat(lake.rows(table)).isEqualTo(expected);
+    assertThat(Leftovers.filesUnder(TableFiles.directory(TestSpark.table(table))))
+        .filteredOn(file -> file.getName().equals("_SUCCESS"))
+        .as("partition-done marks")
+        .hasSameSizeAs(expected);
     if (TestSpark.table(table).bucketMode() == BucketMode.HASH_DYNAMIC) {
       HashIndexes.assertSound(TestSpark.table(table));
     }

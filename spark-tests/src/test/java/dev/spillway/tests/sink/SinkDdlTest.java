@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spillway.tests.TestSpark;
+import dev.spillway.tests.write.TableFiles;
 import java.nio.file.Path;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.Snapshot.CommitKind;
@@ -79,6 +80,19 @@ class SinkDdlTest {
     assertThat(lake.query("SELECT k, s.a FROM " + table))
         .containsExactly("[1, null]", "[2, null]", "[3, null]", "[4, 4]");
     assertThat(lake.isColumnar(table)).isTrue();
+  }
+
+  @Test
+  void aRunningSinkTakesNewOptionsButKeepsItsBucketCount() throws Exception {
+    String table = lake.create("(" + COLUMNS + ")", "primary-key=k; bucket=1");
+    StreamingQuery query = start(table);
+    lake.sql("ALTER TABLE " + table + " SET TBLPROPERTIES ('bucket'='7', 'data-file.prefix'='n-')");
+    send(query, 1);
+
+    assertThat(lake.rows(table)).hasSize(1);
+    assertThat(TableFiles.writtenAfter(TestSpark.table(table), 1))
+        .singleElement()
+        .matches(file -> file.totalBuckets() == 1 && file.fileName().startsWith("n-"));
   }
 
   @Test
