@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 /** Every error that a user of the change reader can meet: the problem, its cause and the remedy. */
 public final class ChangeErrors {
   static final String START_OVER =
-      "Start the query with a new checkpoint and rebuild its output from a full read.";
+      "Start the query with a new checkpoint and rebuild its output from a full read."
+          + " With 'consumer-id', also set 'consumer.ignore-progress'='true' for that start.";
 
   private ChangeErrors() {}
 
@@ -76,7 +77,7 @@ public final class ChangeErrors {
       String table, String option, long fromSchema, long toSchema) {
     return error(
         "Cannot read changes of %s: the merge option '%s' changed between schema %d and schema %d,"
-            + " which alters rows without a commit. Read only versions written after the change."
+            + " which alters rows without a commit. Read from the second version after the change."
             + " For a stream: %s",
         table, option, fromSchema, toSchema, START_OVER);
   }
@@ -134,8 +135,8 @@ public final class ChangeErrors {
     return new ChangeReadException(
         String.format(
             Locale.ROOT,
-            "Cannot read the changes in snapshot %d of %s: a data file cannot be opened: %s. If it"
-                + " is gone, its snapshot most likely expired during the read. Then set"
+            "Cannot read the changes in snapshot %d of %s: a data file is gone, or cannot be opened: %s."
+                + " If it is gone, its snapshot most likely expired during the read. Then set"
                 + " 'consumer-id' on the stream or raise"
                 + " 'snapshot.time-retained', and read from a version that still exists.",
             snapshot,

@@ -11,7 +11,7 @@ public final class TableErrors {
     return error(
         "Cannot read changes of %s: column '%s' decides how rows merge, and its type changed from %s"
             + " to %s, which can compare or add up its values otherwise and so alters rows without a"
-            + " commit. Read only versions written after the change. For a stream: %s",
+            + " commit. Read from the second version after the change. For a stream: %s",
         table, column, from, to, START_OVER);
   }
 
@@ -28,6 +28,14 @@ public final class TableErrors {
         "Cannot read changes of %s: around snapshot %d it can show one key twice, as happens when"
             + " 'deletion-vectors.enabled' is switched on before a full compaction. Compact it with"
             + " CALL sys.compact, and read only later versions. For a stream: %s",
+        table, snapshot, START_OVER);
+  }
+
+  public static ChangeReadException keyInTwoBuckets(String table, long snapshot) {
+    return error(
+        "Cannot read changes of %s: around snapshot %d it shows one key in two buckets of a"
+            + " partition, as 'cross-partition-upsert.index-ttl' allows. Read ranges that hold no"
+            + " overwrite, without net changes. For a stream: %s",
         table, snapshot, START_OVER);
   }
 }

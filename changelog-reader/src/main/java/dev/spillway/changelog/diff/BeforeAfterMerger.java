@@ -8,6 +8,7 @@ import dev.spillway.changelog.split.CommitFiles;
 import dev.spillway.changelog.split.Visibility;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.KeyValue;
 import org.apache.paimon.data.InternalRow;
@@ -33,6 +34,7 @@ final class BeforeAfterMerger {
   private final MergeFunction<KeyValue> afterFunction;
   private final @Nullable UserDefinedSeqComparator sequenceFields;
   private final RowEquality equality;
+  private final boolean crossPartition;
   private final boolean newestWins;
   private final Comparator<SortedRun> mergeOrder = this::compare;
   private boolean warnedOfTie;
@@ -47,7 +49,8 @@ final class BeforeAfterMerger {
     this.afterFunction = functions.create();
     this.sequenceFields = UserDefinedSeqComparator.create(rowType, options);
     this.equality = new RowEquality(rowType);
-    this.newestWins = Visibility.newestRecordWins(options);
+    this.crossPartition = table.crossPartition();
+    this.newestWins = Visibility.newestRecordWins(options) && !crossPartition;
   }
 
   /** Whether records with a lower sequence number than this one can be left out of the merge. */
@@ -65,6 +68,22 @@ final class BeforeAfterMerger {
 
   /** The visible row on one side, or null. It is valid until the next merge of that side. */
   @Nullable InternalRow merge(List<SortedRun> sorted, Side side, CommitFiles step) {
+    if (!crossPartition || sorted.size() < 2) {
+      return mergeBucket(sorted, side, step);
+    }
+    // A key that returns to a partition may get another bucket than its tombstone has, and each
+    // bucket has sequence numbers of its own.
+    List<List<SortedRun>> showing =
+        sorted.stream().collect(Collectors.groupingBy(SortedRun::bucket)).values().stream()
+            .filter(bucket -> mergeBucket(bucket, side, step) != null)
+            .toList();
+    if (showing.size() > 1) {
+      throw TableErrors.keyInTwoBuckets(tableName, step.snapshot());
+    }
+    return showing.isEmpty() ? null : mergeBucket(showing.get(0), side, step);
+  }
+
+  private @Nullable InternalRow mergeBucket(List<SortedRun> sorted, Side side, CommitFiles step) {
     int count = 0;
     int topLevel = Integer.MAX_VALUE;
     KeyValue result = null;

@@ -85,7 +85,7 @@ public final class History {
   public Position before(long id) {
     Snapshot previous = find(id - 1);
     if (previous != null) {
-      return at(previous);
+      return after(previous);
     }
     if (latest() > 0) {
       require(id);
@@ -96,7 +96,7 @@ public final class History {
   /** The position just before the first change of a range that starts here. */
   public Position before(Bound start) {
     if (start instanceof Bound.Tagged tag) {
-      return at(requireTag(tag.name()));
+      return after(requireTag(tag.name()));
     }
     if (start instanceof Bound.Time time) {
       return before(firstAtOrAfter(time.instant()));
@@ -110,7 +110,15 @@ public final class History {
       }
       return before(id);
     }
-    return before(next);
+    Snapshot latest = find(next - 1);
+    return latest == null ? before(next) : at(latest);
+  }
+
+  /** A consumer that has read up to here holds rows that were merged by that commit's rules. */
+  public Position after(Snapshot snapshot) {
+    return snapshot.totalRecordCount() > 0
+        ? Position.at(snapshot, snapshot.schemaId())
+        : at(snapshot);
   }
 
   public Position at(Snapshot snapshot) {

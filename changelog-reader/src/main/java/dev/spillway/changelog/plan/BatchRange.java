@@ -64,7 +64,7 @@ public final class BatchRange {
   public static BatchRange of(SourceTable table, Bound start, Bound stop, boolean net) {
     History history = new History(table);
     Snapshot startTag = start instanceof Bound.Tagged tag ? history.requireTag(tag.name()) : null;
-    Position from = startTag != null ? history.at(startTag) : history.before(start);
+    Position from = startTag != null ? history.after(startTag) : history.before(start);
     Snapshot end = resolveEnd(history, stop);
     long last = end == null ? 0 : end.id();
     if (from.snapshot() > last || (from.snapshot() == last && isReversed(history, start, stop))) {
@@ -105,7 +105,7 @@ public final class BatchRange {
     ChangePlanner planner = new ChangePlanner(table, new SchemaGuard(table), filter);
     return net
         ? planner.planNet(from, startTag, end)
-        : planner.plan(from, new History(table).at(end));
+        : planner.plan(from, startTag, new History(table).at(end));
   }
 
   @Override

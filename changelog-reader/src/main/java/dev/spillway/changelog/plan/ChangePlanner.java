@@ -74,9 +74,14 @@ public final class ChangePlanner {
 
   /** Every change after {@code from}, up to and including {@code to}. */
   public List<ChangeSplit> plan(Position from, Position to) {
+    return plan(from, null, to);
+  }
+
+  /** The same, where a tag may hold the state at {@code from}. */
+  List<ChangeSplit> plan(Position from, @Nullable Snapshot startTag, Position to) {
     history.verify(from);
     schemas.checkMergeRules(from.schema());
-    Snapshot base = history.find(from.snapshot());
+    Snapshot base = startTag != null ? startTag : history.find(from.snapshot());
     List<Commit> commits = commitsBetween(from, base, to);
     SplitBuilder splits = new SplitBuilder(table, schemas, filter);
     Map<BucketId, FileDelta> initial = from.loading() ? initialPart(from, to) : Map.of();
@@ -111,6 +116,7 @@ public final class ChangePlanner {
    * @param startTag the state at {@code from}, if a tag holds it
    */
   List<ChangeSplit> planNet(Position from, @Nullable Snapshot startTag, Snapshot end) {
+    schemas.checkMergeRules(from.schema());
     if (startTag != null) {
       return planNet(filesAt(startTag, end), end);
     }

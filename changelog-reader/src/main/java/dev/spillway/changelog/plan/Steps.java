@@ -43,7 +43,7 @@ final class Steps {
       Snapshot snapshot,
       Map<BucketId, FileDelta> deltas,
       Function<BucketId, Stream<BucketFile>> liveAfter) {
-    Visibility visibility = visibility(snapshot);
+    Visibility visibility = schemas.visibilityAt(snapshot);
     Map<BucketId, CommitFiles> steps = new LinkedHashMap<>();
     deltas.forEach(
         (bucket, stored) -> {
@@ -83,7 +83,7 @@ final class Steps {
         throw TableErrors.vectorsSwitched(table.name(), earlier.id(), later.id());
       }
     } else if (table.keyed()
-        && visibility(earlier) != visibility(later)
+        && schemas.visibilityAt(earlier) != schemas.visibilityAt(later)
         && buckets.get().stream().anyMatch(ranges::compactedLevelsOverlap)) {
       throw ChangeErrors.lookupSwitched(table.name(), earlier.id(), later.id());
     }
@@ -107,9 +107,5 @@ final class Steps {
 
   private boolean hasVectors(long schemaId) {
     return schemas.optionsOf(schemaId).deletionVectorsEnabled();
-  }
-
-  private Visibility visibility(Snapshot snapshot) {
-    return Visibility.of(table.keyed(), schemas.optionsOf(snapshot));
   }
 }

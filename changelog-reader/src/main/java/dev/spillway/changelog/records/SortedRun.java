@@ -1,5 +1,6 @@
 package dev.spillway.changelog.records;
 
+import dev.spillway.changelog.split.BucketId;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -75,6 +76,11 @@ public final class SortedRun implements Closeable {
   /** The file of that record. */
   public DataFileMeta file() {
     return files.get(index).meta();
+  }
+
+  /** The bucket of that record. */
+  public BucketId bucket() {
+    return files.get(index).file().bucket();
   }
 
   public long maxSequenceNumber() {

@@ -4,6 +4,7 @@ import dev.spillway.changelog.ChangeErrors;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.SupportedTables;
 import dev.spillway.changelog.TableErrors;
+import dev.spillway.changelog.split.Visibility;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -11,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.Snapshot;
+import org.apache.paimon.options.Options;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.types.DataField;
 
@@ -20,6 +22,7 @@ public final class SchemaGuard {
   private final Map<Long, TableSchema> stored = new HashMap<>();
   private final Map<Long, CoreOptions> options = new HashMap<>();
   private final Map<Long, BucketLayout> layouts = new HashMap<>();
+  private final Map<Long, Visibility> visibilities = new HashMap<>();
   private final Set<Long> accepted = new HashSet<>();
   private final Set<Long> mergingAlike = new HashSet<>();
   private final Map<Long, Boolean> compactingAlike = new HashMap<>();
@@ -81,6 +84,21 @@ public final class SchemaGuard {
 
   public CoreOptions optionsOf(long schemaId) {
     return options.computeIfAbsent(schemaId, id -> new CoreOptions(schema(id).options()));
+  }
+
+  /**
+   * Merge-on-read is as the table has it now: a full read may take a snapshot from before a switch.
+   */
+  public Visibility visibilityAt(Snapshot snapshot) {
+    return visibilities.computeIfAbsent(
+        snapshot.schemaId(),
+        id -> {
+          Options then = new Options(schema(id).options());
+          then.set(
+              CoreOptions.DELETION_VECTORS_MERGE_ON_READ,
+              table.store().options().deletionVectorsMergeOnRead());
+          return Visibility.of(table.keyed(), new CoreOptions(then));
+        });
   }
 
   public BucketLayout bucketLayout(long schemaId) {

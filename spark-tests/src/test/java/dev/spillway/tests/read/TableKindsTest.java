@@ -25,6 +25,8 @@ class TableKindsTest {
         "'bucket'='-1'",
         VECTORS,
         "'row-tracking.enabled'='true'",
+        "'primary-key'='k'",
+        "'primary-key'='p,k', 'bucket'='-2'",
         "'primary-key'='p,k', 'bucket'='1', " + VECTORS
       })
   void theFeedWorksInEveryForm(String properties) throws Exception {
