@@ -7,11 +7,14 @@ import dev.spillway.changelog.split.BucketFile;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.schema.TableSchema;
+import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataField;
+import org.apache.paimon.utils.SnapshotManager;
 
 /**
  * {@code REPLACE TABLE} keeps a table's history but numbers its columns afresh. Files from the
@@ -30,6 +33,25 @@ public final class ReusedFieldIds {
     this.table = table;
     this.schemas = schemas;
     this.history = history;
+  }
+
+  /** Whether a table was replaced by one with other columns since it was loaded as {@code old}. */
+  public static boolean between(FileStoreTable old, FileStoreTable latest) {
+    if (agree(old.schema(), latest.schema())) {
+      return false;
+    }
+    SnapshotManager snapshots = latest.snapshotManager();
+    long id = Objects.requireNonNullElse(snapshots.latestSnapshotId(), 0L);
+    for (; snapshots.snapshotExists(id); id--) {
+      Snapshot snapshot = snapshots.snapshot(id);
+      if (snapshot.schemaId() < old.schema().id()) {
+        break;
+      } else if (snapshot.commitUser().startsWith(REPLACING_USER)) {
+        return true;
+      }
+    }
+    // A replacement with other partitions drops the table, whose schemas then start again.
+    return latest.schema().id() <= old.schema().id();
   }
 
   /** Fails unless the file's columns mean what they do in the schema of this read. */

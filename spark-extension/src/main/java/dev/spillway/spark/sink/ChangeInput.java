@@ -75,18 +75,14 @@ record ChangeInput(Spelling spelling, List<String> unstored) {
     return input.drop(unstored.toArray(String[]::new)).schema();
   }
 
-  /** The table's columns, then each row's kind and, where the input has versions, its order. */
+  /** The table's columns, then each row's kind and its order. */
   Dataset<Row> forWriter(Dataset<Row> input, FileStoreTable table, boolean fillNested) {
-    Dataset<Row> rows = input.withColumn(KIND, kind());
-    boolean versioned = ColumnNames.of(input.schema()).has(VERSION);
-    if (versioned) {
-      rows = rows.withColumn(ORDER, order());
-    }
+    // A stored changelog has a partition for each commit, and a shuffle fetches those in any order.
+    Column order =
+        ColumnNames.of(input.schema()).has(VERSION) ? order() : monotonically_increasing_id();
+    Dataset<Row> rows = input.withColumn(KIND, kind()).withColumn(ORDER, order);
     return TableColumns.byName(
-        rows.drop(unstored.toArray(String[]::new)),
-        table,
-        versioned ? List.of(KIND, ORDER) : List.of(KIND),
-        fillNested);
+        rows.drop(unstored.toArray(String[]::new)), table, List.of(KIND, ORDER), fillNested);
   }
 
   /**

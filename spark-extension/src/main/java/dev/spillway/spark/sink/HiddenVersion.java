@@ -6,6 +6,8 @@ import dev.spillway.spark.sink.ChangeInput.Spelling;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.apache.paimon.spark.SparkTable;
+import org.apache.paimon.table.system.AuditLogTable;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
@@ -37,6 +39,22 @@ final class HiddenVersion {
   /** The query with the version as one more column, or as it is if there is no way to that. */
   static LogicalPlan addTo(LogicalPlan query) {
     return versioned(query).map(Versioned::plan).orElse(query);
+  }
+
+  /** Whether the query passes on a table's own column of that name, which orders nothing. */
+  static boolean isTakenByData(LogicalPlan query) {
+    return Scala.list(query.collectLeaves()).stream()
+        .filter(leaf -> leaf instanceof StreamingRelationV2 source && isChangelog(source))
+        .flatMap(leaf -> Scala.list(leaf.output()).stream())
+        .filter(query.outputSet()::contains)
+        .anyMatch(column -> new ColumnNames(List.of(column.name())).has(ChangeInput.VERSION));
+  }
+
+  private static boolean isChangelog(StreamingRelationV2 source) {
+    return source.table() instanceof SparkTable paimon
+        ? paimon.getTable() instanceof AuditLogTable
+        : source.table() instanceof VersionedChanges
+            && !ColumnNames.of(source.schema()).has(Spelling.CHANGE_FEED.column);
   }
 
   private static Optional<Versioned> versioned(LogicalPlan node) {

@@ -51,6 +51,13 @@ final class InstallSink extends Rule<LogicalPlan> {
     }
     Optional<ChangeInput> changes = changesOf(stream, table);
     changes.ifPresent(input -> Retractions.check(input, table));
+    if (changes.isPresent() && HiddenVersion.isTakenByData(stream.inputQuery())) {
+      throw SinkErrors.cannotApply(
+          changes.get().spelling().column,
+          table.fullName(),
+          "its '_commit_version' is a stored column of the source, not the order of the changes",
+          "Drop or rename that column in the query.");
+    }
     Settings settings = Settings.of(session);
     if (settings.write()) {
       boolean overwrites = stream.outputMode().equals(OutputMode.Complete());

@@ -45,7 +45,7 @@ final class SinkErrors {
   static SpillwayException tableReplaced(String table) {
     return new SpillwayException(
         """
-        Cannot go on writing to %s: it was replaced by a table with another primary key while \
+        Cannot go on writing to %s: it was replaced by a table with other columns or keys while \
         this query ran. Check that the query fits the new table, and restart it.\
         """
             .formatted(table));

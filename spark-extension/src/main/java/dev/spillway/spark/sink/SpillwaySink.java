@@ -1,5 +1,6 @@
 package dev.spillway.spark.sink;
 
+import dev.spillway.changelog.schema.ReusedFieldIds;
 import dev.spillway.spark.commit.LatestSchema;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.MicroBatch;
@@ -112,8 +113,9 @@ final class SpillwaySink implements Sink {
   /** Writes to the table as it is now, so that the batch's compaction keeps every column. */
   private void write(Run run, Dataset<Row> rows, MicroBatchCommit commit, long batchId) {
     FileStoreTable bound = run.input().table();
+    FileStoreTable before = table;
     table = LatestSchema.of(table);
-    if (!keyOf(table).equals(keyOf(bound))) {
+    if (!keyOf(table).equals(keyOf(bound)) || ReusedFieldIds.between(before, table)) {
       throw SinkErrors.tableReplaced(table.fullName());
     }
     run.input().checkRetractions(table);

@@ -87,6 +87,24 @@ class ApplyChangesTest {
     assertThat(lake.isColumnar(table)).isEqualTo(columnar);
   }
 
+  @ParameterizedTest
+  @CsvSource({"on-read", "lookup"})
+  void aSourcesOwnVersionColumnIsNotTakenForTheOrder(String producer) throws Exception {
+    String source =
+        lake.create("(k INT, _commit_version BIGINT)", KEYED + "; changelog-producer=" + producer);
+    String replica = lake.create("(k INT)", KEYED);
+    Dataset<Row> changes = lake.spark.readStream().table("`" + source + "$audit_log`");
+    lake.sql("INSERT INTO " + source + " VALUES (0, 1)");
+    assertThatThrownBy(() -> lake.pipe(changes, replica))
+        .hasMessageContaining("a stored column of the source");
+
+    lake.pipe(changes.drop("_commit_version"), replica);
+    lake.sql("INSERT INTO " + source + " VALUES (1, 5)");
+    lake.sql("DELETE FROM " + source + " WHERE k = 1");
+    lake.pipe(changes.drop("_commit_version"), replica);
+    assertThat(lake.rows(replica)).containsExactly("[0]");
+  }
+
   @Test
   void aTableThatHasTheColumnStoresIt() {
     String table = lake.create("(_change_type STRING, k INT)", KEYED);

@@ -67,22 +67,17 @@ class SinkCrashTest {
     FaultyFileSystem.heal();
   }
 
-  /** The slower kinds run when the seeds are raised. */
   static Stream<String> kindsOfTable() {
-    Stream<String> quick =
-        Stream.of(
-            "bucket=-1",
-            KEYED + "bucket=1; changelog-producer=lookup; " + SUM,
-            KEYED + "bucket=1; deletion-vectors.enabled=true",
-            KEYED + "bucket=1; merge-engine=first-row; file.format=avro",
-            KEYED + "bucket=-1; " + SUM,
-            KEYED + "bucket=-2; postpone.default-bucket-num=1; " + SUM);
-    Stream<String> slow =
-        Stream.of(
-            "bucket=1; bucket-key=k",
-            KEYED + "bucket=-2; " + SUM,
-            "primary-key=k; bucket=-1; " + SUM);
-    return Integer.getInteger("spillway.seeds") == null ? quick : Stream.concat(quick, slow);
+    return Stream.of(
+        "bucket=-1",
+        "bucket=1; bucket-key=k",
+        KEYED + "bucket=1; changelog-producer=lookup; " + SUM,
+        KEYED + "bucket=1; deletion-vectors.enabled=true",
+        KEYED + "bucket=1; merge-engine=first-row; file.format=avro",
+        KEYED + "bucket=-1; " + SUM,
+        KEYED + "bucket=-2; " + SUM,
+        KEYED + "bucket=-2; postpone.default-bucket-num=1; " + SUM,
+        "primary-key=k; bucket=-1; " + SUM);
   }
 
   /** Each batch has a partition to itself, so that no later one does the work that it owes. */

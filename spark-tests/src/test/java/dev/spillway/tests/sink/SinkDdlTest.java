@@ -95,13 +95,22 @@ class SinkDdlTest {
         .matches(file -> file.totalBuckets() == 1 && file.fileName().startsWith("n-"));
   }
 
-  @Test
-  void aTableReplacedWithAnotherKeyStopsTheQuery() throws Exception {
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "(k INT, j INT) | j",
+        "(j INT, s STRUCT<a: INT>) | j",
+        "(k INT, other STRUCT<a: INT>) | k"
+      })
+  void aTableReplacedWithOtherColumnsStopsTheQuery(String columns, String key) throws Exception {
     String table = lake.create("(" + COLUMNS + ")", "primary-key=k; bucket=1");
     StreamingQuery query = start(table);
-    lake.sql("REPLACE TABLE " + table + " (k INT, j INT) TBLPROPERTIES ('primary-key'='j')");
+    lake.sql(
+        "REPLACE TABLE %s %s TBLPROPERTIES ('primary-key'='%s', 'bucket'='1')"
+            .formatted(table, columns, key));
 
-    assertThatThrownBy(() -> send(query, 2)).hasMessageContaining("another primary key");
+    assertThatThrownBy(() -> send(query, 2)).hasMessageContaining("it was replaced");
     assertThat(lake.rows(table)).isEmpty();
   }
 
