@@ -3,9 +3,12 @@ package dev.spillway.arrow.scan;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchSource;
 import dev.spillway.arrow.column.Column;
+import dev.spillway.arrow.column.PhysicalType;
+import dev.spillway.arrow.merge.RecordLayout;
 import dev.spillway.arrow.merge.RecordMerge;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
@@ -14,6 +17,7 @@ import java.util.Set;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.KeyValueFileStore;
+import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.deletionvectors.DeletionVector;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.mergetree.SortedRun;
@@ -44,9 +48,9 @@ public final class MergedSplit implements BatchSource {
       DataSplit split,
       List<List<SortedRun>> sections,
       RowType readType,
+      RowType mergedType,
       List<Predicate> filters,
       BufferAllocator allocator) {
-    RowType mergedType = ((KeyValueFileStore) table.store()).newRead().adjustReadType(readType);
     this.split = split;
     this.sections = sections.iterator();
     this.allocator = allocator;
@@ -78,11 +82,17 @@ public final class MergedSplit implements BatchSource {
     if (files.rawConvertible() || files.isStreaming() || files.bucket() < 0) {
       return Optional.empty();
     }
-    var keyOrder = ((KeyValueFileStore) table.store()).newKeyComparator();
+    KeyValueFileStore store = (KeyValueFileStore) table.store();
+    RowType mergedType = store.newRead().adjustReadType(readType);
+    if (!PhysicalType.exists(RecordLayout.keyTypeOf(table)) || !PhysicalType.exists(mergedType)) {
+      return Optional.empty();
+    }
+    var keyOrder = store.newKeyComparator();
     List<List<SortedRun>> sections = new IntervalPartition(files.dataFiles(), keyOrder).partition();
     int maxRuns = table.coreOptions().sortSpillThreshold();
-    return sections.stream().allMatch(runs -> runs.size() <= maxRuns)
-        ? Optional.of(new MergedSplit(table, files, sections, readType, filters, allocator))
+    return sections.stream().allMatch(runs -> runs.size() <= maxRuns && !mayTie(runs, keyOrder))
+        ? Optional.of(
+            new MergedSplit(table, files, sections, readType, mergedType, filters, allocator))
         : Optional.empty();
   }
 
@@ -129,6 +139,26 @@ public final class MergedSplit implements BatchSource {
         && !options.queryAuthEnabled()
         && !options.pkClusteringOverride()
         && !options.toConfiguration().get(CoreOptions.KEY_VALUE_SEQUENCE_NUMBER_ENABLED);
+  }
+
+  /**
+   * Concurrent writers can give a key the same sequence number. Which record Paimon then shows
+   * depends on the state of its merge, so only that can give the same rows.
+   */
+  private static boolean mayTie(List<SortedRun> section, Comparator<InternalRow> keyOrder) {
+    List<DataFileMeta> files = section.stream().flatMap(run -> run.files().stream()).toList();
+    for (int i = 0; i < files.size(); i++) {
+      DataFileMeta file = files.get(i);
+      for (DataFileMeta other : files.subList(0, i)) {
+        if (file.minSequenceNumber() <= other.maxSequenceNumber()
+            && other.minSequenceNumber() <= file.maxSequenceNumber()
+            && keyOrder.compare(file.minKey(), other.maxKey()) <= 0
+            && keyOrder.compare(other.minKey(), file.maxKey()) <= 0) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   /** A filter on a value could skip a key's newest record, and so uncover an older one. */

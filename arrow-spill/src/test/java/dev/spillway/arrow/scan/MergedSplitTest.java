@@ -12,16 +12,21 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.source.DataSplit;
 import org.apache.paimon.table.source.ReadBuilder;
 import org.apache.paimon.table.source.Split;
+import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DataTypes;
 import org.apache.paimon.types.RowKind;
 import org.apache.paimon.types.RowType;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -108,5 +113,51 @@ class MergedSplitTest {
       }
     }
     return rows;
+  }
+
+  @Test
+  void aKeyWithNoColumnarFormIsLeftToStock() throws Exception {
+    TestTable twin = keyedBy(DataTypes.TIME());
+    twin.writeStock(List.of(GenericRow.of(1, 1)));
+    twin.writeStock(List.of(GenericRow.of(1, 2)));
+
+    assertThat(open(twin.table)).isEmpty();
+  }
+
+  @Test
+  void recordsThatMayTieAreLeftToStock() throws Exception {
+    FileStoreTable table = keyedBy(DataTypes.INT()).table;
+    List<CommitMessage> concurrent = new ArrayList<>();
+    for (int value = 0; value < 2; value++) {
+      try (var write = table.newBatchWriteBuilder().newWrite()) {
+        write.write(GenericRow.of(1, value));
+        concurrent.addAll(write.prepareCommit());
+      }
+    }
+    try (var commit = table.newBatchWriteBuilder().newCommit()) {
+      commit.commit(concurrent);
+    }
+
+    assertThat(open(table)).isEmpty();
+  }
+
+  private TestTable keyedBy(DataType key) throws Exception {
+    return new TestTable(
+        root,
+        Schema.newBuilder()
+            .column("k", key.notNull())
+            .column("v", DataTypes.INT())
+            .primaryKey("k")
+            .option("bucket", "1")
+            .option("write-only", "true")
+            .build());
+  }
+
+  private static Optional<BatchSource> open(FileStoreTable table) {
+    DataSplit split = (DataSplit) table.newReadBuilder().newScan().plan().splits().get(0);
+    assertThat(split.rawConvertible()).isFalse();
+    try (var allocator = new RootAllocator()) {
+      return MergedSplit.open(table, split, table.rowType().project("v"), List.of(), allocator);
+    }
   }
 }

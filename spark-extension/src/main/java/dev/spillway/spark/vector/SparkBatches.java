@@ -7,12 +7,14 @@ import dev.spillway.arrow.column.FixedColumn;
 import dev.spillway.arrow.column.ListColumn;
 import dev.spillway.arrow.column.PaimonValues;
 import dev.spillway.arrow.column.PhysicalType;
+import java.math.BigInteger;
 import java.util.List;
 import org.apache.paimon.data.Timestamp;
 import org.apache.paimon.spark.SparkTypeUtils;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DataTypeFamily;
 import org.apache.paimon.types.DataTypeRoot;
+import org.apache.paimon.types.DecimalType;
 import org.apache.paimon.types.MapType;
 import org.apache.paimon.types.RowType;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
@@ -109,6 +111,16 @@ public final class SparkBatches {
     } else {
       column.copyTo(0, rows, ints, 0);
       fillInts(target, type, rows);
+    }
+    if (type instanceof DecimalType decimal) {
+      // Paimon lets a sum outgrow its precision. Spark makes that a null, but only in a row.
+      long limit = BigInteger.TEN.pow(decimal.getPrecision()).longValueExact();
+      for (int row = 0; row < rows; row++) {
+        long value = column.valueAt(row);
+        if ((value >= limit || value <= -limit) && !column.isNull(row)) {
+          target.putNull(row);
+        }
+      }
     }
   }
 

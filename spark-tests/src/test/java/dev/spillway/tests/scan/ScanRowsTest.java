@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -19,6 +20,8 @@ class ScanRowsTest {
           "'deletion-vectors.enabled'='true'",
           KEYED + "'write-only'='true'",
           KEYED + "'deletion-vectors.enabled'='true'",
+          KEYED
+              + "'deletion-vectors.enabled'='true', 'deletion-vectors.merge-on-read'='true', 'write-only'='true'",
           KEYED + "'write-only'='true', 'sequence.field'='c3', 'data-file.thin-mode'='true'",
           KEYED
               + "'write-only'='true', 'merge-engine'='partial-update', 'partial-update.remove-record-on-delete'='true'");
@@ -26,7 +29,7 @@ class ScanRowsTest {
   private final Scans scans = new Scans();
 
   static IntStream seeds() {
-    return IntStream.range(0, Integer.getInteger("spillway.seeds", 4));
+    return IntStream.range(0, Integer.getInteger("spillway.seeds", KINDS.size()));
   }
 
   @ParameterizedTest
@@ -99,5 +102,19 @@ class ScanRowsTest {
         "INSERT INTO $t VALUES ('a', struct('b'), parse_json('[1]')), (NULL, NULL, NULL)");
     scans.assertColumnar("SELECT c, s FROM $t");
     scans.assertSameRows("SELECT c, to_json(j), variant_get(j, '$[0]', 'int') FROM $t");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"9, 9000000.00", "18, 9000000000000000.00"})
+  void aSumPastItsPrecisionIsNull(int precision, String value) {
+    scans.given(
+        "CREATE TABLE $t (k INT, v DECIMAL(%d,2)) TBLPROPERTIES ('primary-key'='k', 'bucket'='1', 'merge-engine'='aggregation', 'fields.v.aggregate-function'='sum')"
+            .formatted(precision));
+    for (int i = 0; i < 3; i++) {
+      scans.given("INSERT INTO $t VALUES (1, %s), (2, -%<s), (3, 1)".formatted(value));
+      scans.assertColumnar("SELECT k, v FROM $t");
+    }
+    scans.given("CALL sys.compact(table => '$t')");
+    scans.assertColumnar("SELECT k, v FROM $t");
   }
 }
