@@ -111,20 +111,29 @@ public final class BytesColumn extends Column {
       byte[] values, int[] starts, int[] lengths, boolean @Nullable [] nulls, int from, int to) {
     Objects.checkFromToIndex(from, to, lengths.length);
     long total = 0;
+    int first = 0;
+    boolean endToEnd = true;
     for (int i = from; i < to; i++) {
       if (nulls == null || !nulls[i]) {
         Objects.checkFromIndexSize(starts[i], lengths[i], values.length);
+        first = total == 0 ? starts[i] : first;
+        endToEnd &= starts[i] == first + total;
         total += lengths[i];
       }
     }
     int end = offsets.at(size);
     long target = data.reserve(end + total);
+    if (endToEnd && total > 0) {
+      MemoryUtil.copyToMemory(values, first, target + end, total);
+    }
     long ends = offsets.reserve(size, to - from) - 4L * from;
     for (int i = from; i < to; i++) {
       if (nulls != null && nulls[i]) {
         setNull(size + i - from);
       } else {
-        copyIn(values, starts[i], lengths[i], target + end);
+        if (!endToEnd) {
+          copyIn(values, starts[i], lengths[i], target + end);
+        }
         end += lengths[i];
       }
       MemoryUtil.putInt(ends + 4L * i, end);

@@ -150,9 +150,10 @@ final class KeyedRewriter implements CompactRewriter {
 
   private OlderRecords olderRecords(RecordLayout layout, List<List<DataFileMeta>> above) {
     OlderRecords.Use use = OlderRecords.Use.of(options);
-    RowType values = use == OlderRecords.Use.MERGED_WITH_THEM ? layout.valueType() : NO_VALUES;
-    RecordMerge merge = newMerge(values, true);
-    KeyedFiles files = new KeyedFiles(table, values, List.of());
+    boolean merges = use == OlderRecords.Use.MERGED_WITH_THEM;
+    RecordMerge merge = newMerge(merges ? layout.valueType() : NO_VALUES, true);
+    KeyedFiles files =
+        merges ? new KeyedFiles(table, layout.valueType(), List.of()) : KeyedFiles.keysAlone(table);
     IOFunction<DataFileMeta, BatchSource> opener =
         file -> files.open(partition, bucket, file, null, true, rewrites.allocator);
     List<LevelCursor> cursors =

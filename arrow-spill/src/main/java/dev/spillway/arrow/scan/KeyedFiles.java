@@ -1,12 +1,16 @@
 package dev.spillway.arrow.scan;
 
+import dev.spillway.arrow.Closing;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchSource;
+import dev.spillway.arrow.column.Column;
 import dev.spillway.arrow.column.FixedColumn;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.KeyValue;
@@ -28,6 +32,7 @@ import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.PrimaryKeyTableUtils;
 import org.apache.paimon.types.DataField;
+import org.apache.paimon.types.DataTypes;
 import org.apache.paimon.types.RowType;
 import org.apache.paimon.utils.FormatReaderMapping;
 import org.jspecify.annotations.Nullable;
@@ -50,11 +55,23 @@ public final class KeyedFiles {
    * @param filters by the table's column names. They only skip pages, so other records come too.
    */
   public KeyedFiles(FileStoreTable table, RowType valueType, List<Predicate> filters) {
+    this(table, filters, keys -> KeyValue.createKeyValueFields(keys, valueType.getFields()));
+  }
+
+  /** Decodes only the key columns. Every record's sequence number and kind are given as zero. */
+  public static KeyedFiles keysAlone(FileStoreTable table) {
+    return new KeyedFiles(table, List.of(), keys -> keys);
+  }
+
+  private KeyedFiles(
+      FileStoreTable table,
+      List<Predicate> filters,
+      UnaryOperator<List<DataField>> withOtherFields) {
     var fields = PrimaryKeyTableUtils.PrimaryKeyFieldsExtractor.EXTRACTOR;
     List<DataField> keys = fields.keyFields(table.schema());
     this.table = table;
     this.options = table.coreOptions();
-    this.recordType = new RowType(KeyValue.createKeyValueFields(keys, valueType.getFields()));
+    this.recordType = new RowType(withOtherFields.apply(keys));
     this.keyCount = keys.size();
     this.mappings =
         new FormatReaderMapping.Builder(
@@ -91,6 +108,10 @@ public final class KeyedFiles {
       rows = new ApplyDeletionVectorReader(rows, deleted);
     }
     BatchSource records = new ReaderBatches(rows, recordType, withPositions, allocator);
+    if (recordType.getFieldCount() == keyCount) {
+      return new BareKeys(
+          records, keyCount, Batch.of(List.of(DataTypes.BIGINT(), DataTypes.INT()), allocator));
+    }
     boolean orderedBySnapshot =
         options.snapshotSequenceOrdering() && file.fileSource().orElseThrow() == FileSource.APPEND;
     return orderedBySnapshot
@@ -122,6 +143,29 @@ public final class KeyedFiles {
         /* firstRowId= */ null,
         /* maxSequenceNumber= */ -1,
         Map.of());
+  }
+
+  /** Puts zeros where records have their sequence number and kind. */
+  private record BareKeys(BatchSource keys, int keyCount, Batch zeros) implements BatchSource {
+    @Override
+    public @Nullable Batch next() throws IOException {
+      Batch batch = keys.next();
+      if (batch == null) {
+        return null;
+      }
+      for (Column column : zeros.columns()) {
+        column.clear();
+        ((FixedColumn) column).appendRepeated(0, batch.rows());
+      }
+      List<Column> columns = new ArrayList<>(batch.columns());
+      columns.addAll(keyCount, zeros.columns());
+      return new Batch(columns);
+    }
+
+    @Override
+    public void close() throws IOException {
+      Closing.all(List.of(keys, zeros));
+    }
   }
 
   /** Under {@code sequence.snapshot-ordering}, a new file's records all count as its snapshot's. */

@@ -10,7 +10,6 @@ import java.util.Arrays;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.paimon.data.InternalRow;
-import org.apache.paimon.data.columnar.ColumnVector;
 import org.apache.paimon.data.columnar.ColumnarRow;
 import org.apache.paimon.data.columnar.ColumnarRowIterator;
 import org.apache.paimon.data.columnar.VectorizedColumnBatch;
@@ -34,13 +33,14 @@ import org.jspecify.annotations.Nullable;
 public final class ReaderBatches implements BatchSource {
   private static final int BATCH_ROWS = 1024;
   private static final long BATCH_BYTES = 4 << 20;
+  private static final long MIN_COLUMN_BYTES = 16 << 10;
 
   private final RecordReader<InternalRow> reader;
-  private final List<DataType> types;
+
   private final Batch batch;
   private final @Nullable FixedColumn positions;
   private final ValueCopier[] values;
-  private final VectorCopier vectors = new VectorCopier();
+  private final @Nullable VectorCopier[] vectors;
   private @Nullable RecordIterator<InternalRow> current;
 
   /** The rows of {@link #current} that are copied, or -1 once its rows have run out. */
@@ -57,7 +57,7 @@ public final class ReaderBatches implements BatchSource {
       boolean withPositions,
       BufferAllocator allocator) {
     this.reader = reader;
-    this.types = type.getFieldTypes();
+    List<DataType> types = type.getFieldTypes();
     List<DataType> all = new ArrayList<>(types);
     if (withPositions) {
       all.add(DataTypes.BIGINT());
@@ -66,6 +66,10 @@ public final class ReaderBatches implements BatchSource {
     this.positions = withPositions ? (FixedColumn) batch.column(types.size()) : null;
     this.values = new ValueCopier[types.size()];
     Arrays.setAll(values, i -> new ValueCopier(types.get(i), batch.column(i)));
+    this.vectors = new VectorCopier[types.size()];
+    for (int i = 0; i < vectors.length; i++) {
+      vectors[i] = VectorCopier.of(types.get(i), batch.column(i));
+    }
   }
 
   @Override
@@ -159,21 +163,26 @@ public final class ReaderBatches implements BatchSource {
   }
 
   private int endOfSlice(VectorizedColumnBatch source) {
-    for (int rows = source.getNumRows() - taken; ; rows /= 2) {
-      long bytes = 0;
-      for (ColumnVector vector : source.columns) {
-        bytes += VectorCopier.expandedBytes(vector, taken, taken + rows);
-      }
-      if (rows == 1 || bytes <= BATCH_BYTES) {
-        return taken + rows;
+    int end = source.getNumRows();
+    for (int i = 0; i < vectors.length; i++) {
+      VectorCopier copier = vectors[i];
+      if (copier != null) {
+        end =
+            copier.prepare(
+                source.columns[i],
+                taken,
+                end,
+                Math.max(MIN_COLUMN_BYTES, BATCH_BYTES / vectors.length));
       }
     }
+    return end;
   }
 
   private void copyRange(VectorizedColumnBatch source, int from, int to) {
     for (int i = 0; i < values.length && from < to; i++) {
-      if (VectorCopier.takes(types.get(i))) {
-        vectors.copy(source.columns[i], types.get(i), from, to, batch.column(i));
+      VectorCopier copier = vectors[i];
+      if (copier != null) {
+        copier.copy(source.columns[i], from, to);
         continue;
       }
       for (int row = from; row < to; row++) {

@@ -23,37 +23,51 @@ import org.apache.paimon.data.columnar.heap.HeapIntVector;
 import org.apache.paimon.data.columnar.heap.HeapLongVector;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DecimalType;
+import org.jspecify.annotations.Nullable;
 
-/** Copies ranges of Paimon's flat vectors into columns, with one loop for each type. */
+/** Copies ranges of Paimon's flat vectors into a column, with one loop for each type. */
 final class VectorCopier {
+  private final DataType type;
+  private final Column target;
+  private @Nullable DictionaryStrings strings;
   private long[] numbers = new long[0];
 
-  /** Whether {@link #copy} takes vectors of this type. */
-  static boolean takes(DataType type) {
+  private VectorCopier(DataType type, Column target) {
+    this.type = type;
+    this.target = target;
+  }
+
+  /** Null unless Paimon's vectors of this type are flat. */
+  static @Nullable VectorCopier of(DataType type, Column target) {
     return switch (PhysicalType.of(type)) {
-      case BOOLEAN, INT, LONG, FLOAT, DOUBLE, BYTES -> true;
-      default -> false;
+      case BOOLEAN, INT, LONG, FLOAT, DOUBLE, BYTES -> new VectorCopier(type, target);
+      default -> null;
     };
   }
 
-  /** The bytes that the strings of a range take once a dictionary no longer shares them. */
-  static long expandedBytes(ColumnVector vector, int from, int to) {
-    long bytes = 0;
-    if (vector instanceof HeapBytesVector strings && strings.hasDictionary()) {
-      for (int row = from; row < to; row++) {
-        bytes += strings.isNullAt(row) ? 0 : strings.getBytes(row).len;
-      }
+  /**
+   * Prepares a range for {@link #copy}, and returns its end. That is earlier than {@code to} where
+   * strings take more than {@code maxBytes} once a dictionary no longer shares them.
+   */
+  int prepare(ColumnVector vector, int from, int to, long maxBytes) {
+    if (vector instanceof HeapBytesVector heap && heap.hasDictionary()) {
+      strings = strings == null ? new DictionaryStrings() : strings;
+      return strings.decode(heap, from, to, maxBytes);
     }
-    return bytes;
+    return to;
   }
 
-  void copy(ColumnVector vector, DataType type, int from, int to, Column target) {
+  void copy(ColumnVector vector, int from, int to) {
+    if (strings != null && vector instanceof HeapBytesVector heap && heap.hasDictionary()) {
+      strings.copy(from, to, (BytesColumn) target);
+      return;
+    }
     // Nothing may be asked of a null: a column that a file lacks has no typed vector at all.
     for (int row = from; row < to; row++) {
       int start = row;
       row = nextNull(vector, row, to);
       if (start < row && target instanceof FixedColumn fixed) {
-        copyNumbers(vector, type, start, row, fixed);
+        copyNumbers(vector, start, row, fixed);
       } else if (start < row) {
         copyBytes((BytesColumnVector) vector, start, row, (BytesColumn) target);
       }
@@ -79,7 +93,7 @@ final class VectorCopier {
   }
 
   private static void copyBytes(BytesColumnVector vector, int from, int to, BytesColumn target) {
-    if (vector instanceof HeapBytesVector heap && !heap.hasDictionary()) {
+    if (vector instanceof HeapBytesVector heap) {
       target.append(heap.buffer, heap.start, heap.length, null, from, to);
       return;
     }
@@ -89,24 +103,23 @@ final class VectorCopier {
     }
   }
 
-  private void copyNumbers(
-      ColumnVector vector, DataType type, int from, int to, FixedColumn target) {
+  private void copyNumbers(ColumnVector vector, int from, int to, FixedColumn fixed) {
     if (vector instanceof HeapIntVector heap && !heap.hasDictionary()) {
-      target.append(heap.vector, from, to);
+      fixed.append(heap.vector, from, to);
     } else if (vector instanceof HeapLongVector heap && !heap.hasDictionary()) {
-      target.append(heap.vector, from, to);
+      fixed.append(heap.vector, from, to);
     } else if (vector instanceof HeapDoubleVector heap && !heap.hasDictionary()) {
-      target.append(heap.vector, from, to);
+      fixed.append(heap.vector, from, to);
     } else {
       if (numbers.length < to) {
         numbers = new long[Math.max(to, 2 * numbers.length)];
       }
-      decode(vector, type, from, to);
-      target.append(numbers, from, to);
+      decode(vector, from, to);
+      fixed.append(numbers, from, to);
     }
   }
 
-  private void decode(ColumnVector vector, DataType type, int from, int to) {
+  private void decode(ColumnVector vector, int from, int to) {
     switch (type.getTypeRoot()) {
       case BOOLEAN -> {
         for (int row = from; row < to; row++) {
@@ -149,9 +162,11 @@ final class VectorCopier {
     }
   }
 
-  private void decodeDecimals(DecimalColumnVector vector, DecimalType type, int from, int to) {
+  private void decodeDecimals(DecimalColumnVector vector, DecimalType decimal, int from, int to) {
+    int precision = decimal.getPrecision();
+    int scale = decimal.getScale();
     for (int row = from; row < to; row++) {
-      numbers[row] = vector.getDecimal(row, type.getPrecision(), type.getScale()).toUnscaledLong();
+      numbers[row] = vector.getDecimal(row, precision, scale).toUnscaledLong();
     }
   }
 

@@ -12,8 +12,13 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Makes a task's cached copies, in memory or on disk, within the cache's bounds. */
-record CopyBuilder(TaskScope scope, Lease lease, RowLayout layout) {
+/**
+ * Makes a task's cached copies, in memory or on disk, within the cache's bounds.
+ *
+ * @param lasting whether a copy outlives the task. One that does not is left uncompressed in
+ *     memory.
+ */
+record CopyBuilder(TaskScope scope, Lease lease, RowLayout layout, boolean lasting) {
   private static final Logger LOG = LoggerFactory.getLogger(CopyBuilder.class);
 
   /** Reads the records to copy, from the start each time. */
@@ -50,7 +55,10 @@ record CopyBuilder(TaskScope scope, Lease lease, RowLayout layout) {
     try {
       IndexedFileWriter writer =
           new IndexedFileWriter(
-              layout, store, (memory, disk) -> scope.cache().resize(lease, entry, memory, disk));
+              layout,
+              store,
+              (memory, disk) -> scope.cache().resize(lease, entry, memory, disk),
+              lasting || store instanceof BlockStore.OnDisk);
       IndexedFile written;
       try (RecordSource source = records.open()) {
         written = writer.write(source);

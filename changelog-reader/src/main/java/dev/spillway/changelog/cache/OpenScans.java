@@ -89,7 +89,8 @@ final class OpenScans {
     try {
       IndexedFile index;
       try (RecordSource records = scan.open()) {
-        index = new IndexedFileWriter(layout, store, allowance).write(records);
+        index =
+            new IndexedFileWriter(layout, store, allowance, /* compresses= */ true).write(records);
       }
       if (index != null) {
         cursor = new OwnedCursor(new IndexedCursor(index, layout, file.meta().level(), null), free);

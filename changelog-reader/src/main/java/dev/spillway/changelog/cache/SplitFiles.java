@@ -213,7 +213,7 @@ public final class SplitFiles implements Closeable {
   }
 
   private @Nullable IndexedFile copyWhole(CacheEntry entry, BucketFile file, boolean historical) {
-    return new CopyBuilder(scope, leaseOf(file), layout)
+    return new CopyBuilder(scope, leaseOf(file), layout, outlivesSplit(file.name()))
         .build(
             entry,
             file.meta(),
@@ -224,7 +224,7 @@ public final class SplitFiles implements Closeable {
   private @Nullable IndexedFile copyExcerpt(
       CacheEntry entry, BucketFile file, List<FilePart> wanted) {
     KeySpan span = KeySpan.of(wanted, layout.keyOrder());
-    return new CopyBuilder(scope, leaseOf(file), layout)
+    return new CopyBuilder(scope, leaseOf(file), layout, outlivesSplit(file.name()))
         .build(
             entry,
             file.meta(),

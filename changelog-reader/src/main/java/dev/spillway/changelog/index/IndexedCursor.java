@@ -31,7 +31,9 @@ public final class IndexedCursor implements RecordCursor {
   private final BinaryRow blockKey;
   private final KeyValue record = new KeyValue();
   private MemorySegment[] raw = {MemorySegment.wrap(new byte[0])};
+  private byte[] decompressed = new byte[0];
   private int block = -1;
+  private int rowsStart;
   private int offsetsStart;
   private int rowCount;
   private int nextRow;
@@ -128,21 +130,28 @@ public final class IndexedCursor implements RecordCursor {
       throw new IOException("A cached block fails its checksum. The next attempt rebuilds it.");
     }
     int length = stored.getInt(Integer.BYTES);
-    if (raw[0].size() < length) {
-      raw = new MemorySegment[] {MemorySegment.wrap(new byte[length + length / 8])};
-    }
     int header = IndexedFile.HEADER_BYTES;
-    LZ4.decompress(stored.array(), header, stored.limit() - header, raw[0].getArray(), 0, length);
+    byte[] rows = stored.array();
+    rowsStart = header;
+    if (stored.limit() - header < length) {
+      if (decompressed.length < length) {
+        decompressed = new byte[length + length / 8];
+      }
+      LZ4.decompress(rows, header, stored.limit() - header, decompressed, 0, length);
+      rows = decompressed;
+      rowsStart = 0;
+    }
+    raw = new MemorySegment[] {MemorySegment.wrap(rows)};
     block = target;
-    rowCount = raw[0].getInt(length - Integer.BYTES);
-    offsetsStart = length - (rowCount + 2) * Integer.BYTES;
+    rowCount = raw[0].getInt(rowsStart + length - Integer.BYTES);
+    offsetsStart = rowsStart + length - (rowCount + 2) * Integer.BYTES;
     nextRow = 0;
   }
 
   private void pointTo(int index) {
     int entry = offsetsStart + index * Integer.BYTES;
     int start = raw[0].getInt(entry);
-    row.pointTo(raw, start, raw[0].getInt(entry + Integer.BYTES) - start);
+    row.pointTo(raw, rowsStart + start, raw[0].getInt(entry + Integer.BYTES) - start);
   }
 
   private KeyValue current() {

@@ -8,9 +8,10 @@ import org.apache.paimon.memory.MemorySegment;
  * A data file's records as rows in small LZ4 blocks, with each block's first key in memory. A
  * look-up costs one block, where Parquet would decode a page of every column.
  *
- * <p>A block is its checksum, its raw length and the compressed bytes. Raw, it is the rows, the
- * offset of each, the offset of their end, and their count. A row is the table's columns, the
- * sequence number and the position in the data file. A first key is followed by its position too.
+ * <p>A block is its checksum, its raw length and its bytes, which are compressed if they are fewer
+ * than that. Raw, it is the rows, the offset of each, the offset of their end, and their count. A
+ * row is the table's columns, the sequence number and the position in the data file. A first key is
+ * followed by its position too.
  */
 public final class IndexedFile {
   static final int HEADER_BYTES = 2 * Integer.BYTES;

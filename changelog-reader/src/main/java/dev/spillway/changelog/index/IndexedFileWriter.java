@@ -29,6 +29,7 @@ public final class IndexedFileWriter {
 
   private final BlockStore store;
   private final Allowance allowance;
+  private final boolean compresses;
   private final RowEncoder rows;
   private final RowEncoder keys;
   private final ByteArrayOutputStream firstKeys = new ByteArrayOutputStream();
@@ -38,7 +39,9 @@ public final class IndexedFileWriter {
   private byte[] compressed = new byte[0];
   private int rawLength;
 
-  public IndexedFileWriter(RowLayout layout, BlockStore store, Allowance allowance) {
+  public IndexedFileWriter(
+      RowLayout layout, BlockStore store, Allowance allowance, boolean compresses) {
+    this.compresses = compresses;
     this.store = store;
     this.allowance = allowance;
     this.rows = new RowEncoder(layout.rowType(), 2);
@@ -94,9 +97,15 @@ public final class IndexedFileWriter {
     if (compressed.length < capacity) {
       compressed = new byte[capacity + capacity / 8];
     }
-    int length =
-        IndexedFile.HEADER_BYTES
-            + LZ4.compress(raw, 0, rawLength, compressed, IndexedFile.HEADER_BYTES);
+    int stored =
+        compresses
+            ? LZ4.compress(raw, 0, rawLength, compressed, IndexedFile.HEADER_BYTES)
+            : rawLength;
+    if (stored >= rawLength) {
+      stored = rawLength;
+      System.arraycopy(raw, 0, compressed, IndexedFile.HEADER_BYTES, rawLength);
+    }
+    int length = IndexedFile.HEADER_BYTES + stored;
     ByteBuffer header = ByteBuffer.wrap(compressed);
     header.putInt(Integer.BYTES, rawLength);
     header.putInt(0, IndexedFile.checksum(compressed, length));

@@ -1,5 +1,6 @@
 package dev.spillway.spark.vector;
 
+import dev.spillway.arrow.bytes.DecodedValues;
 import dev.spillway.arrow.column.BytesColumn;
 import dev.spillway.arrow.column.Column;
 import dev.spillway.arrow.column.FixedColumn;
@@ -8,6 +9,7 @@ import dev.spillway.arrow.column.PhysicalType;
 import dev.spillway.arrow.column.StructColumn;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntFunction;
 import org.apache.paimon.types.DataType;
 import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
 import org.apache.spark.sql.execution.vectorized.WritableColumnVector;
@@ -26,7 +28,7 @@ final class VectorLoader {
   private final SliceScratch slice;
   private final ValueLoader values;
   private final VectorLoader[] children;
-  private @Nullable DecodedStrings decoded;
+  private @Nullable DecodedValues decoded;
 
   VectorLoader(DataType type, Column column, SliceScratch slice) {
     this.source = SparkValueKind.of(type);
@@ -102,13 +104,37 @@ final class VectorLoader {
 
   private void loadBytes(WritableColumnVector vector, int from, int to) {
     if (vector.hasDictionary()) {
-      decoded = decoded == null ? new DecodedStrings() : decoded;
-      decoded.load(vector, from, to, slice, (BytesColumn) column);
+      decoded = decoded == null ? new DecodedValues() : decoded;
+      loadDecoded(vector, decoded, from, to);
     } else if (vector.arrayData() instanceof OnHeapColumnVector data) {
       loadHeapBytes(vector, data.getByteBuffer(0, 0).array(), from, to);
     } else {
       loadValues(vector, from, to);
     }
+  }
+
+  /** Appends no row if the slice has no room for all. */
+  private void loadDecoded(WritableColumnVector vector, DecodedValues known, int from, int to) {
+    known.use(slice.batch());
+    WritableColumnVector ids = vector.getDictionaryIds();
+    IntFunction<byte[]> valueOfRow = vector::getBinary;
+    boolean hasNulls = vector.hasNull();
+    boolean fits = slice.take((long) Integer.BYTES * (to - from));
+    for (int i = 0; i < to - from && fits; i++) {
+      slice.nulls[i] = hasNulls && vector.isNullAt(from + i);
+      // A null's dictionary id is garbage.
+      if (!slice.nulls[i]) {
+        int value = known.find(ids.getDictId(from + i), from + i, valueOfRow);
+        slice.starts[i] = known.start(value);
+        slice.lengths[i] = known.length(value);
+        fits = slice.take(slice.lengths[i]);
+      }
+    }
+    if (fits) {
+      ((BytesColumn) column)
+          .append(known.bytes(), slice.starts, slice.lengths, slice.nulls, 0, to - from);
+    }
+    known.trim();
   }
 
   private void loadHeapBytes(WritableColumnVector vector, byte[] all, int from, int to) {
