@@ -14,17 +14,18 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.IntStream;
+import java.util.OptionalDouble;
+import java.util.function.Predicate;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.streaming.Trigger;
 
 /**
  * Upserts into a loaded table, then a stream that reads their changes. Stock Paimon runs with
- * {@code changelog-producer=lookup}. Further consumers show what moving the work to readers costs.
+ * {@code changelog-producer=lookup}. Further consumers give more samples of the read.
  */
 public final class Pipeline implements Workload {
-  private static final int WARM_UP_UPSERTS = 3;
+
   private static final List<Engine> ENGINES =
       List.of(Engine.SPILLWAY, Engine.STOCK_V1, Engine.STOCK_V2, Engine.NO_CHANGELOG, Engine.DELTA);
 
@@ -38,16 +39,16 @@ public final class Pipeline implements Workload {
     List<Engine> engines = bench.options().engines(ENGINES, ENGINES::contains);
     var small = UpsertedTable.pipeline(bench.options().warmUpScale());
     for (Engine engine : engines) {
-      new Contestant(bench, engine, small, WARM_UP_UPSERTS).runOnce(1);
+      new Contestant(bench, engine, small).runOnce(bench.options().consumers());
     }
     var data = UpsertedTable.pipeline(bench.options().scale());
     List<Contestant> contestants = new ArrayList<>();
     for (Engine engine : engines) {
-      contestants.add(new Contestant(bench, engine, data, UpsertedTable.UPSERTS));
+      contestants.add(new Contestant(bench, engine, data));
     }
     for (int run = 0; run < bench.options().runs(); run++) {
       for (Contestant contestant : contestants) {
-        contestant.runOnce(run == 0 ? bench.options().consumers() : 1);
+        contestant.runOnce(bench.options().consumers());
       }
     }
     List<Measurement> measured = contestants.stream().map(Contestant::toMeasurement).toList();
@@ -58,7 +59,22 @@ public final class Pipeline implements Workload {
                 + " Stock uses `changelog-producer=lookup`. Every consumer starts cold",
             data.base().rows(),
             UpsertedTable.UPSERTS);
-    return bench.result(this, description, measured, Limit.speedUp(measured, 10));
+    List<Limit> limits = new ArrayList<>(Limit.speedUp(measured, 10));
+    OptionalDouble ours = fastestRead(contestants, Engine.SPILLWAY::equals);
+    OptionalDouble lookups = fastestRead(contestants, Engine::isStock);
+    if (ours.isPresent() && lookups.isPresent()) {
+      limits.add(
+          Limit.atMost(
+              "Cold read over `lookup`'s", ours.getAsDouble() / lookups.getAsDouble(), 1.3));
+    }
+    return bench.result(this, description, measured, limits);
+  }
+
+  private static OptionalDouble fastestRead(List<Contestant> all, Predicate<Engine> among) {
+    return all.stream()
+        .filter(it -> among.test(it.engine))
+        .mapToDouble(it -> median(it.reads))
+        .min();
   }
 
   /** One engine's loaded table. Each run works on a copy of it. */
@@ -70,16 +86,18 @@ public final class Pipeline implements Workload {
     private final Checksum expected;
     private final Tally tally;
     private DataFiles written = DataFiles.NONE;
-    private String note = "";
+    private final Tally writes;
+    private final Tally reads;
 
-    Contestant(Bench bench, Engine engine, UpsertedTable data, int count) throws Exception {
+    Contestant(Bench bench, Engine engine, UpsertedTable data) throws Exception {
       this.bench = bench;
       this.engine = engine;
-      this.expected = data.expectedChanges(bench, count);
+      this.expected = data.expectedChanges(bench, UpsertedTable.UPSERTS);
       this.loaded = data.load(bench, engine);
-      this.upserts =
-          IntStream.rangeClosed(1, count).mapToObj(n -> data.upsert(bench, engine, n)).toList();
+      this.upserts = data.upserts(bench, engine, UpsertedTable.UPSERTS);
       this.tally = new Tally(engine);
+      this.writes = new Tally("  its writes", Measurement.Role.OTHER);
+      this.reads = new Tally("  a read", Measurement.Role.OTHER);
     }
 
     void runOnce(int consumers) throws Exception {
@@ -95,23 +113,29 @@ public final class Pipeline implements Workload {
       if (engine == Engine.SPILLWAY && written.countFromSpillway() < upserts.size()) {
         throw new IllegalStateException("Spillway did not write the upserts of " + table);
       }
+      writes.add(write);
       if (engine == Engine.NO_CHANGELOG) {
         tally.add(write);
-        note = "writes only";
-      } else {
-        List<Sample> reads = new ArrayList<>();
-        for (int i = 0; i < consumers; i++) {
-          reads.add(read(table, firstVersion));
-        }
-        tally.add(write.plus(reads.get(0)));
-        if (note.isEmpty()) {
-          note = describe(write, reads);
+      }
+      for (int i = 0; i < consumers && engine != Engine.NO_CHANGELOG; i++) {
+        Sample read = read(table, firstVersion);
+        reads.add(read);
+        if (i == 0) {
+          tally.add(write.plus(read));
         }
       }
       bench.drop(table);
     }
 
     Measurement toMeasurement() {
+      String note =
+          engine == Engine.NO_CHANGELOG
+              ? "writes only"
+              : String.format(
+                  Locale.ROOT,
+                  "medians: %.2f s to write, %.2f s to read",
+                  median(writes),
+                  median(reads));
       return tally.toMeasurement(written).withNote(note);
     }
 
@@ -129,15 +153,9 @@ public final class Pipeline implements Workload {
         Checksum.require(engine.label() + "'s changes", expected, consumer.seen());
       }
     }
+  }
 
-    private static String describe(Sample write, List<Sample> reads) {
-      return String.format(
-          Locale.ROOT,
-          "first run: %.1f s to write, %.1f s to read; %.1f s in all with %d consumers",
-          write.seconds(),
-          reads.get(0).seconds(),
-          reads.stream().reduce(write, Sample::plus).seconds(),
-          reads.size());
-    }
+  private static double median(Tally tally) {
+    return tally.toMeasurement(DataFiles.NONE).median();
   }
 }

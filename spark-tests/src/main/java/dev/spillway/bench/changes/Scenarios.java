@@ -38,7 +38,7 @@ public final class Scenarios {
     Dataset<Row> known = data.upsert(bench, engine, 1);
     Dataset<Row> fresh =
         data.upsert(bench, engine, 2).withColumn("id", col("id").plus(data.base().rows()));
-    known.union(fresh).createOrReplaceTempView("changes");
+
     String merge =
         """
         MERGE INTO %s t USING changes s ON t.id = s.id
@@ -49,7 +49,10 @@ public final class Scenarios {
     return writing(
         engine,
         load(bench, data, keyed(), 0),
-        copy -> bench.spark(engine).sql(merge.formatted(nameOf(copy))));
+        copy -> {
+          known.union(fresh).createOrReplaceTempView("changes");
+          bench.spark(engine).sql(merge.formatted(nameOf(copy)));
+        });
   }
 
   public static Trial upserts(Bench bench, Engine engine, double scale) throws Exception {
@@ -224,10 +227,11 @@ public final class Scenarios {
   private static Trial upserts(
       Bench bench, Engine engine, UpsertedTable data, Map<String, String> options, int count)
       throws Exception {
-    // Generates the upserts, which must not be timed.
-    data.upsert(bench, engine, 1);
+    List<Dataset<Row>> upserts = data.upserts(bench, engine, count);
     return writing(
-        engine, load(bench, data, options, 0), copy -> upsert(bench, engine, data, copy, count));
+        engine,
+        load(bench, data, options, 0),
+        copy -> upserts.forEach(rows -> UpsertedTable.apply(engine, rows, copy)));
   }
 
   private static void mergeChanges(Dataset<Row> changes, Path table) {
@@ -272,8 +276,6 @@ public final class Scenarios {
 
   private static void upsert(
       Bench bench, Engine engine, UpsertedTable data, Path table, int count) {
-    for (int number = 1; number <= count; number++) {
-      UpsertedTable.apply(engine, data.upsert(bench, engine, number), table);
-    }
+    data.upserts(bench, engine, count).forEach(rows -> UpsertedTable.apply(engine, rows, table));
   }
 }

@@ -13,6 +13,7 @@ import dev.spillway.bench.write.Target;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -47,6 +48,11 @@ record UpsertedTable(Input base, int keysPerUpsert) {
   /** The rows of one upsert, counted from 1, in the engine's session. */
   Dataset<Row> upsert(Bench bench, Engine engine, int number) {
     return upserts(bench).read(bench, engine).where(col("upsert").equalTo(number)).drop("upsert");
+  }
+
+  /** The first upserts. Finding their files and schema is no part of a timed statement. */
+  List<Dataset<Row>> upserts(Bench bench, Engine engine, int count) {
+    return IntStream.rangeClosed(1, count).mapToObj(n -> upsert(bench, engine, n)).toList();
   }
 
   static void apply(Engine engine, Dataset<Row> upsert, Path table) {

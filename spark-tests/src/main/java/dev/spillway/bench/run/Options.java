@@ -29,7 +29,7 @@ public final class Options {
   private double warmUp = 1;
 
   @Option(names = "--consumers", description = "The streams that read the pipeline's table.")
-  private int consumers = 4;
+  private int consumers = 3;
 
   @Option(names = "--timeout", description = "Seconds after which a memory run is given up.")
   private int timeout = 120;
