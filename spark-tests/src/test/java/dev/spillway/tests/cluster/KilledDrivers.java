@@ -20,6 +20,7 @@ import java.util.function.Consumer;
 import org.apache.paimon.Snapshot.CommitKind;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.FileStoreTableFactory;
 import org.apache.paimon.types.RowKind;
 import org.apache.paimon.utils.FileIOUtils;
 import org.apache.spark.sql.Row;
@@ -122,7 +123,9 @@ public final class KilledDrivers {
 
   /** Commits random changes through Paimon's own API, and notes what they must read as. */
   private void commitToSource(Random random) throws Exception {
-    FileStoreTable table = table(source);
+    // Its only writer needs no lock, and a SQLite catalog could not share one with the driver.
+    FileStoreTable locking = table(source);
+    FileStoreTable table = FileStoreTableFactory.create(locking.fileIO(), locking.location());
     long version = latestSnapshot(table) + 1;
     long value = ++commits;
     var builder = table.newBatchWriteBuilder();

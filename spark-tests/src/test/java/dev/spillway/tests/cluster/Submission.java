@@ -210,7 +210,7 @@ public final class Submission implements AutoCloseable {
     return jar;
   }
 
-  private static String paimonJar() {
+  public static String paimonJar() {
     return locationOf(SparkCatalog.class).toString();
   }
 

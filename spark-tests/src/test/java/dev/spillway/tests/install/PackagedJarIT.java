@@ -24,7 +24,11 @@ class PackagedJarIT {
 
       assertThat(roots)
           .containsExactlyInAnyOrder(
-              "dev/spillway/arrow", "dev/spillway/changelog", "dev/spillway/spark");
+              "dev/spillway/SpillwayException.class",
+              "dev/spillway/package-info.class",
+              "dev/spillway/arrow",
+              "dev/spillway/changelog",
+              "dev/spillway/spark");
     }
   }
 }

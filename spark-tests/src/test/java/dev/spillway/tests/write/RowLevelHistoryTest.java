@@ -31,6 +31,7 @@ class RowLevelHistoryTest {
           MUD  | false | 'primary-key'='k,p', 'bucket'='1', 'deletion-vectors.enabled'='true', 'sequence.field'='v'
           MUD  | false | 'primary-key'='k,p', 'bucket'='1', 'merge-engine'='partial-update', 'partial-update.remove-record-on-delete'='true'
           D    | false | 'primary-key'='k,p', 'bucket'='1', 'merge-engine'='aggregation', 'fields.v.aggregate-function'='sum', 'aggregation.remove-record-on-delete'='true'
+          U    | true  | 'primary-key'='k,p', 'bucket'='1', 'merge-engine'='partial-update', 'fields.v.sequence-group'='s', 'ignore-delete'='true'
           I    | false | 'primary-key'='k,p', 'bucket'='1', 'merge-engine'='first-row'
           MUD  | false | 'primary-key'='k,p', 'bucket'='-2', 'postpone.default-bucket-num'='2'
           MUD  | false | 'file-index.bitmap.columns'='v'
