@@ -24,7 +24,7 @@ public interface Scenario {
   /** A prepared table. Each run works on a copy that no cache has seen. */
   record Trial(Engine engine, Path table, Step step) {
     /** One run, with what it read or left in the table, and the data files that it made. */
-    record Outcome(Sample sample, Checksum rows, DataFiles written) {}
+    record Outcome(Sample sample, Checksum rows, DataFiles written, double bytesPerRecord) {}
 
     Outcome run(Bench bench) throws Exception {
       Path copy = bench.copyOf(table);
@@ -39,8 +39,9 @@ public interface Scenario {
             written.countFromSpillway());
         read.add(Checksum.of(bench.spark(Engine.STOCK_V1).table(Scenarios.nameOf(copy))));
       }
+      var outcome = new Outcome(sample, read.get(0), written, written.bytesPerRecord());
       bench.drop(copy);
-      return new Outcome(sample, read.get(0), written);
+      return outcome;
     }
   }
 }

@@ -10,6 +10,7 @@ import dev.spillway.bench.run.Engine;
 import dev.spillway.bench.run.Tally;
 import dev.spillway.bench.run.Workload;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +34,7 @@ public record ScenarioRace(String name, String description, Scenario scenario, d
     }
     List<Measurement> measured = new ArrayList<>();
     List<Checksum> results = new ArrayList<>();
+    Map<Measurement, Double> bytesPerRecord = new HashMap<>();
     for (int run = 1; run <= bench.options().runs(); run++) {
       for (var entry : tallies.entrySet()) {
         Trial.Outcome outcome = entry.getKey().run(bench);
@@ -41,13 +43,20 @@ public record ScenarioRace(String name, String description, Scenario scenario, d
         Checksum.require(
             entry.getKey().engine().label() + "'s rows", results.get(0), outcome.rows());
         if (run == bench.options().runs()) {
-          measured.add(entry.getValue().toMeasurement(outcome.written()));
+          Measurement measurement = entry.getValue().toMeasurement(outcome.written());
+          measured.add(measurement);
+          bytesPerRecord.put(measurement, outcome.bytesPerRecord());
         }
       }
     }
     List<Limit> limits = new ArrayList<>(Limit.speedUp(measured, requiredRatio));
     if (measured.stream().allMatch(row -> row.files() > 0)) {
-      limits.addAll(Limit.fileSize(measured));
+      // Files of other sizes can make Paimon choose other compactions, and so other records.
+      limits.addAll(
+          Limit.fileSize(
+              measured,
+              "Bytes for each record",
+              row -> bytesPerRecord.getOrDefault(row, Double.NaN)));
     }
     return bench.result(this, description, measured, limits);
   }

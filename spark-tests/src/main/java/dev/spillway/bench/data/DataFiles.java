@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.hadoop.ParquetFileReader;
@@ -49,17 +50,23 @@ public record DataFiles(List<Path> paths, long bytes) {
     return countBy(footer -> footer.getCreatedBy().contains("parquet-rs"));
   }
 
+  public double bytesPerRecord() throws IOException {
+    return (double) bytes / sum(ParquetFileReader::getRecordCount);
+  }
+
   private int countBy(Predicate<FileMetaData> writer) throws IOException {
+    return (int) sum(file -> writer.test(file.getFileMetaData()) ? 1 : 0);
+  }
+
+  private long sum(ToLongFunction<ParquetFileReader> figure) throws IOException {
     var options = ParquetReadOptions.builder().build();
-    int count = 0;
+    long sum = 0;
     for (Path path : paths) {
       try (var reader = ParquetFileReader.open(new LocalInputFile(path), options)) {
-        if (writer.test(reader.getFileMetaData())) {
-          count++;
-        }
+        sum += figure.applyAsLong(reader);
       }
     }
-    return count;
+    return sum;
   }
 
   private static DataFiles of(List<Path> paths) {

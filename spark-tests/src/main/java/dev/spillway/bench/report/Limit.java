@@ -3,6 +3,7 @@ package dev.spillway.bench.report;
 import dev.spillway.bench.report.Measurement.Role;
 import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.ToDoubleFunction;
 
 /** A measured ratio, and the bound that the project holds it to. */
 public record Limit(String what, double ratio, double bound, boolean lowerIsBetter) {
@@ -22,12 +23,17 @@ public record Limit(String what, double ratio, double bound, boolean lowerIsBett
 
   /** Empty unless both Spillway and stock Paimon ran. */
   public static List<Limit> fileSize(List<Measurement> rows) {
+    return fileSize(rows, "Bytes written", Measurement::bytesWritten);
+  }
+
+  public static List<Limit> fileSize(
+      List<Measurement> rows, String what, ToDoubleFunction<Measurement> size) {
     return compare(
         rows,
         (ours, stock) ->
             atMost(
-                "Bytes written over stock's",
-                (double) ours.bytesWritten() / stock.bytesWritten(),
+                what + " over stock's",
+                size.applyAsDouble(ours) / size.applyAsDouble(stock),
                 LARGEST_FILES));
   }
 
