@@ -2,7 +2,6 @@ package dev.spillway.arrow.scan;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchSource;
-import dev.spillway.arrow.column.Column;
 import dev.spillway.arrow.column.PhysicalType;
 import dev.spillway.arrow.merge.RecordLayout;
 import dev.spillway.arrow.merge.RecordMerge;
@@ -60,7 +59,16 @@ public final class MergedSplit implements BatchSource {
     this.deleted =
         DeletionVector.factory(
             table.fileIO(), split.dataFiles(), split.deletionFiles().orElse(null));
-    this.wanted = mergedType.getFieldIndices(readType.getFieldNames());
+    List<String> keys = table.schema().trimmedPrimaryKeys();
+    int firstValue = merge.layout().firstValue();
+    this.wanted =
+        readType.getFieldNames().stream()
+            .mapToInt(
+                name ->
+                    mergedType.containsField(name)
+                        ? firstValue + mergedType.getFieldIndex(name)
+                        : keys.indexOf(name))
+            .toArray();
   }
 
   /**
@@ -83,7 +91,7 @@ public final class MergedSplit implements BatchSource {
       return Optional.empty();
     }
     KeyValueFileStore store = (KeyValueFileStore) table.store();
-    RowType mergedType = store.newRead().adjustReadType(readType);
+    RowType mergedType = store.newRead().adjustReadType(withoutKeyCopies(table, readType, filters));
     if (!PhysicalType.exists(RecordLayout.keyTypeOf(table)) || !PhysicalType.exists(mergedType)) {
       return Optional.empty();
     }
@@ -109,8 +117,7 @@ public final class MergedSplit implements BatchSource {
       section = merge.merge(runs, file -> open(files, file), /* dropRetractions= */ true);
       records = section.next();
     }
-    List<Column> values = merge.layout().values(records);
-    return new Batch(Arrays.stream(wanted).mapToObj(values::get).toList());
+    return new Batch(Arrays.stream(wanted).mapToObj(records::column).toList());
   }
 
   @Override
@@ -130,6 +137,21 @@ public final class MergedSplit implements BatchSource {
         deleted.create(file.fileName()).orElse(null),
         /* withPositions= */ false,
         allocator);
+  }
+
+  /**
+   * A file has its key columns twice, and one copy will do where no merge function sees the other.
+   * Parquet's filters need theirs to be read.
+   */
+  private static RowType withoutKeyCopies(
+      FileStoreTable table, RowType readType, List<Predicate> filters) {
+    if (!filters.isEmpty()
+        || table.coreOptions().mergeEngine() != CoreOptions.MergeEngine.DEDUPLICATE) {
+      return readType;
+    }
+    List<String> keys = table.schema().trimmedPrimaryKeys();
+    return new RowType(
+        readType.getFields().stream().filter(field -> !keys.contains(field.name())).toList());
   }
 
   /** Not a table that reads other branches, masks rows, or keeps its files in another order. */

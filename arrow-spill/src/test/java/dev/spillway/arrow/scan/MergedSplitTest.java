@@ -84,7 +84,12 @@ class MergedSplitTest {
         table
             .rowType()
             .project(
-                random.pick(List.of(List.of("b", "a"), List.of("k", "n", "a", "b"), List.of("a"))));
+                random.pick(
+                    List.of(
+                        List.of("b", "a"),
+                        List.of("k", "n", "a", "b"),
+                        List.of("a"),
+                        List.of("k"))));
     ReadBuilder read = table.newReadBuilder().withReadType(type);
     Split split = read.newScan().plan().splits().get(0);
     try (var allocator = new RootAllocator()) {

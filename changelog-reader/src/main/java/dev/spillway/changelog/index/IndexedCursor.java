@@ -126,7 +126,8 @@ public final class IndexedCursor implements RecordCursor {
   @SuppressWarnings("ByteBufferBackingArray") // A store promises an array that starts at 0.
   private void load(int target) throws IOException {
     ByteBuffer stored = blocks.read(target);
-    if (stored.getInt(0) != IndexedFile.checksum(stored.array(), stored.limit())) {
+    if (file.blocks() instanceof BlockStore.OnDisk
+        && stored.getInt(0) != IndexedFile.checksum(stored.array(), stored.limit())) {
       throw new IOException("A cached block fails its checksum. The next attempt rebuilds it.");
     }
     int length = stored.getInt(Integer.BYTES);

@@ -78,6 +78,7 @@ class ScanRowsTest {
               .formatted(step));
     }
     scans.assertColumnar("SELECT v FROM $t");
+    scans.assertColumnar("SELECT k FROM $t");
     scans.assertColumnar("SELECT k, g FROM $t WHERE v % 2 = 0 AND v < 9 AND k >= '1'");
   }
 
