@@ -123,9 +123,9 @@ public final class RunBuffer {
   }
 
   private List<Run> takeMergeable() throws IOException {
-    if (mergeable(allRuns(), 0) < onDisk.size() + inMemory.size()) {
-      // The runs in memory are the small ones, and so the cheapest to merge away.
-      spill();
+    // The runs in memory are the small ones, and so the cheapest to merge away.
+    while (!inMemory.isEmpty() && excessRuns() > 0) {
+      spillOldest(Math.min(inMemory.size(), excessRuns() + 1));
     }
     List<Run> runs = allRuns();
     onDisk.clear();
@@ -143,6 +143,11 @@ public final class RunBuffer {
       group.add(merged);
     }
     return runs;
+  }
+
+  private int excessRuns() {
+    List<Run> runs = allRuns();
+    return runs.size() - mergeable(runs, 0);
   }
 
   private List<Run> allRuns() {

@@ -5,6 +5,7 @@ import java.nio.ByteBuffer;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.util.MemoryUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A growable Arrow buffer, accessed by address. Callers reserve once for a whole range, which
@@ -20,6 +21,7 @@ final class OffHeapBuffer implements AutoCloseable {
 
   private final BufferAllocator allocator;
   private ArrowBuf buffer;
+  private @Nullable ByteBuffer view;
   private long address;
   private long capacity = -1;
 
@@ -57,6 +59,7 @@ final class OffHeapBuffer implements AutoCloseable {
     }
     buffer.close();
     buffer = larger;
+    view = null;
     address = larger.memoryAddress();
     capacity = larger.capacity() - SLACK;
   }
@@ -73,7 +76,11 @@ final class OffHeapBuffer implements AutoCloseable {
   /** Room for the first bytes, to be filled from a channel. */
   ByteBuffer window(long bytes) {
     reserve(bytes);
-    return buffer.nioBuffer(0, (int) bytes);
+    // Arrow makes a view by reflection, which costs more than filling a short one.
+    if (view == null) {
+      view = buffer.nioBuffer(0, (int) capacity);
+    }
+    return view.clear().limit((int) bytes);
   }
 
   /** Frees the memory. The buffer stays usable, and allocates again when asked. */
@@ -81,6 +88,7 @@ final class OffHeapBuffer implements AutoCloseable {
   public void close() {
     buffer.close();
     buffer = allocator.getEmpty();
+    view = null;
     address = 0;
     capacity = -1;
   }

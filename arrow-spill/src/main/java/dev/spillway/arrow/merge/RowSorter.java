@@ -52,15 +52,6 @@ public final class RowSorter {
     return false;
   }
 
-  /** Sorts the first {@code count} of {@code rows} by a group number that is not negative. */
-  public void sortByGroup(int[] groupOfRow, int[] rows, int count) {
-    reserve(count);
-    for (int i = 0; i < count; i++) {
-      words[i] = groupOfRow[rows[i]];
-    }
-    sortByWords(rows, 0, count);
-  }
-
   /** The heap that the work arrays hold. */
   public long retainedBytes() {
     return (2L * Long.BYTES + Integer.BYTES) * words.length;

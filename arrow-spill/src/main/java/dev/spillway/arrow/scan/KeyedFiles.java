@@ -85,10 +85,6 @@ public final class KeyedFiles {
     schemas.put(table.schema().id(), table.schema());
   }
 
-  public RowType recordType() {
-    return recordType;
-  }
-
   /**
    * The file's records in key order.
    *

@@ -164,7 +164,7 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
     return output.stats(spills, reservation.peak());
   }
 
-  /** The most that was ever held in Arrow buffers. */
+  /** The most that was ever held in Arrow buffers. Tests hold the memory bounds against it. */
   public long peakOffHeapBytes() {
     return allocator.getPeakMemoryAllocation();
   }

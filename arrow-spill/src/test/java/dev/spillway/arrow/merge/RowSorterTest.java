@@ -54,19 +54,14 @@ class RowSorterTest {
   }
 
   @Test
-  void groupsKeepTheirRowsInOrderAndRowsPastTheCountAreLeftAlone() {
-    int[] groups = {300, 0, 300, 7, 0, 0};
-    int[] rows = {0, 1, 2, 3, 4, 5};
-
-    new RowSorter().sortByGroup(groups, rows, 5);
-
-    assertThat(rows).containsExactly(1, 4, 3, 0, 2, 5);
-  }
-
-  @Test
   void itsArraysAreCountedUntilTheyAreReleased() {
     RowSorter sorter = new RowSorter();
-    sorter.sortByGroup(new int[1000], RowSorter.range(new int[0], 0, 1000), 1000);
+    RunLayout unkeyed = new RunLayout(RowType.of(DataTypes.INT()), false);
+    try (BufferAllocator allocator = new RootAllocator();
+        Batch batch = unkeyed.newBatch(allocator)) {
+      unkeyed.slots(batch).append(new int[1000], 0, 1000);
+      sorter.sort(unkeyed, batch, RowSorter.range(new int[0], 0, 1000), 1000);
+    }
     assertThat(sorter.retainedBytes()).isBetween(20_000L, 25_000L);
 
     sorter.release();

@@ -130,6 +130,25 @@ class BufferingTest {
   }
 
   @Test
+  void tooManyRunsForOneMergeSpillOnlyTheirExcess() throws Exception {
+    TestTable table = table("spill-compression", "none");
+    int runs = 50;
+    byte[] text = new byte[200_000];
+    new Random(1).nextBytes(text);
+    try (ColumnarWriter writer = table.newWriter(false)) {
+      for (int run = 0; run < runs; run++) {
+        table.feed(writer, rows(20, 20));
+        table.feed(writer, List.of(GenericRow.of(0, 0L, BinaryString.fromBytes(text))));
+        writer.flush();
+      }
+      table.commit(writer.finish());
+      assertThat(writer.stats().spilledBytes()).isBetween(1L, runs / 2L * text.length);
+    }
+    assertThat(table.files().stream().mapToLong(entry -> entry.file().rowCount()).sum())
+        .isEqualTo(runs * 21);
+  }
+
+  @Test
   void aRefusedGrantSpills() throws Exception {
     TestTable granted = table();
     TestTable refused = table();
