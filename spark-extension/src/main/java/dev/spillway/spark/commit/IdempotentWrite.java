@@ -3,6 +3,7 @@ package dev.spillway.spark.commit;
 import dev.spillway.spark.commit.TxnLog.Attempt;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import org.apache.paimon.CoreOptions;
@@ -104,6 +105,7 @@ public final class IdempotentWrite {
    */
   private final class VersionGuard implements GuardedTables.Guard {
     private final Mode mode;
+    private final @Nullable Long startSnapshot = table.snapshotManager().latestSnapshotId();
     private @Nullable Attempt winner;
     private boolean overtaken;
 
@@ -158,9 +160,13 @@ public final class IdempotentWrite {
           : snapshot.commitKind() != CommitKind.COMPACT;
     }
 
-    /** A racing replacement may have emptied the table after the winner filled it. */
+    /**
+     * This replacement may have emptied the table after a racing one filled it. Whoever empties it
+     * later will fill it too.
+     */
     private boolean mustRefill(long previous) {
       return mode == Mode.REFILL
+          && Objects.equals(startSnapshot, previous)
           && table.snapshotManager().snapshot(previous).operation() == Operation.TRUNCATE;
     }
   }

@@ -26,11 +26,16 @@ public final class LatestSchema {
     TableSchema latest = schemas.latest().orElseThrow();
     Map<String, String> options = new HashMap<>(latest.options());
     options.putAll(given);
+    TableSchema merged = latest.copy(options);
     int buckets = table.schema().numBuckets();
-    if (buckets > 0 && latest.numBuckets() > 0) {
-      // ALTER TABLE moves no row. A new count would put keys in other buckets than they are in.
-      options.put(CoreOptions.BUCKET.key(), Integer.toString(buckets));
-    }
-    return table.copy(latest.copy(options));
+    // ALTER TABLE moves no row. A new count would put keys in other buckets than they are in.
+    return table.copy(
+        buckets > 0 && latest.numBuckets() > 0 ? withBuckets(merged, buckets) : merged);
+  }
+
+  static TableSchema withBuckets(TableSchema schema, int buckets) {
+    Map<String, String> options = new HashMap<>(schema.options());
+    options.put(CoreOptions.BUCKET.key(), Integer.toString(buckets));
+    return schema.copy(options);
   }
 }

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.data.BinaryRow;
@@ -133,13 +134,22 @@ public final class OwedWork {
     // The buckets travel in the closure, and the results as bytes: Kryo cannot carry a message.
     var buckets =
         written.stream().map(it -> Pair.of(it.partition(), it.bucket())).distinct().toList();
+    boolean recounted =
+        table.bucketMode() == BucketMode.HASH_FIXED
+            && written.stream()
+                .anyMatch(it -> !Objects.equals(it.totalBuckets(), table.schema().numBuckets()));
     var spark = JavaSparkContext.fromSparkContext(SparkSession.active().sparkContext());
     List<byte[]> results =
         spark
             .parallelize(
                 IntStream.range(0, buckets.size()).boxed().toList(),
                 Math.min(buckets.size(), spark.defaultParallelism()))
-            .flatMap(index -> compactBucket(table, commitUser, buckets.get(index), full).iterator())
+            .flatMap(
+                index -> {
+                  var bucket = buckets.get(index);
+                  FileStoreTable target = recounted ? withCountOf(bucket, table) : table;
+                  return compactBucket(target, commitUser, bucket, full).iterator();
+                })
             .collect();
     return results.stream().map(OwedWork::decode).toList();
   }
@@ -157,6 +167,17 @@ public final class OwedWork {
       }
       return results;
     }
+  }
+
+  /** Until a partition is rescaled, it keeps the count that it had before an ALTER TABLE. */
+  private static FileStoreTable withCountOf(Pair<BinaryRow, Integer> bucket, FileStoreTable table) {
+    FileStoreScan scan =
+        table.store().newScan().withPartitionBucket(bucket.getLeft(), bucket.getRight());
+    return scan.dropStats().plan().files().stream()
+        .findAny()
+        .map(file -> LatestSchema.withBuckets(table.schema(), file.totalBuckets()))
+        .map(table::copy)
+        .orElse(table);
   }
 
   private static CommitMessage decode(byte[] bytes) {

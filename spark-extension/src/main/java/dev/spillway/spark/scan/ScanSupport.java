@@ -5,12 +5,17 @@ import dev.spillway.arrow.support.Fallback;
 import dev.spillway.arrow.support.Fallback.Reason;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.commons.lang3.ObjectUtils;
 import org.apache.paimon.CoreOptions;
+import org.apache.paimon.mergetree.compact.aggregate.factory.FieldProductAggFactory;
+import org.apache.paimon.mergetree.compact.aggregate.factory.FieldSumAggFactory;
 import org.apache.paimon.spark.PaimonScan;
 import org.apache.paimon.spark.util.OptionUtils;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataField;
+import org.apache.paimon.types.DecimalType;
 import org.apache.paimon.types.RowType;
+import org.apache.spark.sql.types.Decimal;
 
 /** Which scans give column batches. Paimon's own scan does the rest, with the same rows. */
 public final class ScanSupport {
@@ -53,6 +58,12 @@ public final class ScanSupport {
                 Reason.COLUMN_TYPE,
                 "column '" + column.name() + "' has the type " + column.type(),
                 "Leave the column out of the query."));
+      } else if (mayOutgrowItsVector(table.coreOptions(), column)) {
+        reasons.add(
+            new Fallback(
+                Reason.COLUMN_TYPE,
+                "column '" + column.name() + "' aggregates a decimal of at most 9 digits",
+                "Give it more digits with ALTER COLUMN."));
       }
     }
     if (OptionUtils.legacyTimestampMappingEnabled()) {
@@ -70,5 +81,15 @@ public final class ScanSupport {
               "Unset it, and compact the table to make postponed rows visible."));
     }
     return reasons;
+  }
+
+  /** Such a decimal is an int in a vector. Paimon's rows hold a larger sum, and show a null. */
+  private static boolean mayOutgrowItsVector(CoreOptions options, DataField column) {
+    String function =
+        ObjectUtils.firstNonNull(options.fieldAggFunc(column.name()), options.fieldsDefaultFunc());
+    return column.type() instanceof DecimalType decimal
+        && decimal.getPrecision() <= Decimal.MAX_INT_DIGITS()
+        && (FieldSumAggFactory.NAME.equals(function)
+            || FieldProductAggFactory.NAME.equals(function));
   }
 }

@@ -41,9 +41,15 @@ public record Settings(boolean write, boolean strict, boolean scan, boolean comp
                 .formatted(key, ALL.stream().map(Option::name).toList()));
       }
     }
-    boolean write = valueOf(WRITE, given);
-    boolean compaction = valueOf(COMPACTION, given);
-    return new Settings(write, valueOf(STRICT, given), valueOf(SCAN, given), write && compaction);
+    return new Settings(
+        valueOf(WRITE, given),
+        valueOf(STRICT, given),
+        valueOf(SCAN, given),
+        valueOf(COMPACTION, given));
+  }
+
+  public boolean compactsInColumns() {
+    return write && compaction;
   }
 
   private static boolean valueOf(Option<Boolean> setting, Map<String, String> given) {

@@ -6,14 +6,19 @@ import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The decision to leave a write to stock Paimon. */
-public record StockWrite(String table, List<Fallback> reasons) implements WriterChoice {
+/**
+ * The decision to leave a write to stock Paimon.
+ *
+ * @param rowLevel whether it is an UPDATE, DELETE or MERGE
+ */
+public record StockWrite(String table, List<Fallback> reasons, boolean rowLevel)
+    implements WriterChoice {
   private static final Logger LOG = LoggerFactory.getLogger(StockWrite.class);
 
   @Override
   public void announce() {
     // A user can expect these of a row-level command, which strict mode allows too.
-    if (reasons.get(0).reason() == Fallback.Reason.ROW_LEVEL_COMMAND) {
+    if (rowLevel) {
       LOG.info("Stock Paimon writes to {}", this);
     } else {
       LOG.warn("Stock Paimon writes to {}", this);

@@ -13,7 +13,7 @@ public sealed interface WriterChoice
     if (reasons.isEmpty()) {
       return new Columnar();
     }
-    StockWrite stock = new StockWrite(table, reasons);
+    StockWrite stock = new StockWrite(table, reasons, false);
     return settings.strict() ? new Refused(stock) : stock;
   }
 

@@ -70,7 +70,7 @@ class StoredVersionsTest {
             "+I 4 new");
   }
 
-  /** Version 0.1.0 had no such writes. */
+  /** The first fixture is older than such writes. */
   static List<String> versionsWithIdempotentWrites() {
     return versions().stream().filter(version -> !version.equals("0.1.0")).toList();
   }

@@ -22,6 +22,7 @@ import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ChangeFeedTest {
   /** Key 1 goes from 1 to 2 to 3, and key 2 comes and goes. Stock Paimon writes all of it. */
@@ -230,6 +231,23 @@ class ChangeFeedTest {
     table.expireAllButLatest();
     assertThat(text(table.sql(between)))
         .containsExactly("1,1,update_preimage,3", "1,3,update_postimage,3");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "CAST(hour AS STRING) = '2026-01-01 10:00:00'",
+        "substr(day, -2) = '01'",
+        "substr(day, 0, 4) = '2026'",
+        "upper(k) = 'SS' OR day = 'none'"
+      })
+  void aFunctionInAFilterMeansWhatSparkMeans(String filter) {
+    SqlTable table =
+        SqlTable.create(
+            "(day STRING, hour TIMESTAMP, k STRING) PARTITIONED BY (day, hour)",
+            "'primary-key'='day,hour,k', 'bucket'='1'");
+    table.sql("INSERT INTO $t VALUES ('2026-01-01', TIMESTAMP '2026-01-01 10:00:00', 'ß')");
+    assertThat(table.sql("SELECT * FROM paimon_changes('$t', 1) WHERE " + filter).count()).isOne();
   }
 
   @Test

@@ -106,7 +106,7 @@ class ScanRowsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"9, 9000000.00", "18, 9000000000000000.00"})
+  @CsvSource({"10, 90000000.00", "18, 9000000000000000.00"})
   void aSumPastItsPrecisionIsNull(int precision, String value) {
     scans.given(
         "CREATE TABLE $t (k INT, v DECIMAL(%d,2)) TBLPROPERTIES ('primary-key'='k', 'bucket'='1', 'merge-engine'='aggregation', 'fields.v.aggregate-function'='sum')"
@@ -117,5 +117,16 @@ class ScanRowsTest {
     }
     scans.given("CALL sys.compact(table => '$t')");
     scans.assertColumnar("SELECT k, v FROM $t");
+  }
+
+  @Test
+  void aSumPastAnIntIsLeftToPaimonsRows() {
+    scans.given(
+        "CREATE TABLE $t (k INT, v DECIMAL(9,0)) TBLPROPERTIES ('primary-key'='k', 'bucket'='1', 'write-only'='true', 'merge-engine'='aggregation', 'fields.v.aggregate-function'='sum')");
+    for (int i = 0; i < 4; i++) {
+      scans.given("INSERT INTO $t VALUES (1, 999999999)");
+    }
+    scans.assertSameRows("SELECT k, v FROM $t");
+    scans.assertColumnar("SELECT k FROM $t");
   }
 }

@@ -150,6 +150,38 @@ class IdempotentWriteTest {
   }
 
   @Test
+  void aReplacementRefillsOnlyWhatItEmptiedItself() {
+    table = lake.create(COLUMNS, "bucket=-1");
+    append("app", 0);
+    Kill.overtake(new Point(RENAME, Kill.SNAPSHOT), () -> replace(1));
+    replace(1);
+    assertThat(lake.rows(table)).containsExactly("[1, 1, 1]");
+
+    Kill.overtake(
+        new Point(CLOSE, "/bucket-"),
+        () -> {
+          replace(2);
+          lake.sql("TRUNCATE TABLE " + table);
+        });
+    replace(2);
+    assertThat(lake.rows(table)).isEmpty();
+  }
+
+  @Test
+  void aStoppedWriteIsFinishedUnderTheBucketCountThatItsPartitionHas() {
+    table = lake.create(COLUMNS, SUM + "bucket=2; deletion-vectors.enabled=true");
+    try (Kill kill = Kill.at(new Point(AFTER_RENAME, Kill.SNAPSHOT))) {
+      assertThatThrownBy(() -> append("app", 0)).hasStackTraceContaining("killed");
+      assertThat(kill.happened()).isTrue();
+    }
+    lake.sql("ALTER TABLE " + table + " SET TBLPROPERTIES ('bucket'='4')");
+    append("app", 0);
+    append("app", 1);
+
+    assertThat(lake.rows(table)).containsExactly("[0, 1, 1]", "[1, 1, 1]");
+  }
+
+  @Test
   void aRestCatalogAndItsBranchEachRememberTheirOwn() throws Exception {
     try (var rest = new LoopbackRestCatalog(TestSpark.warehouse())) {
       rest.serve(lake.spark, "rest");
@@ -283,6 +315,14 @@ class IdempotentWriteTest {
 
   private void append(String id, int version) {
     v1(row(version), txn(id, version), "append").insertInto(table);
+  }
+
+  private void replace(int version) {
+    row(version)
+        .writeTo(table)
+        .options(txn("app", version))
+        .partitionedBy(functions.col("p"))
+        .createOrReplace();
   }
 
   private Dataset<Row> row(int partition) {

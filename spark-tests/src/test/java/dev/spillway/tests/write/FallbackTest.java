@@ -201,7 +201,7 @@ class FallbackTest {
   }
 
   @Test
-  void theDriverLogsAFallbackOnce() {
+  void theDriverWarnsOnceOfAnInsertAndNotOfAnUpdate() {
     create("(k INT) TBLPROPERTIES ('file.format'='avro')");
     StringWriter log = new StringWriter();
     var appender = WriterAppender.newBuilder().setName("fallbacks").setTarget(log).build();
@@ -213,6 +213,7 @@ class FallbackTest {
     logger.setAdditive(false);
     try {
       session.sql("INSERT INTO " + table + " VALUES (1)");
+      session.sql("UPDATE " + table + " SET k = 2");
     } finally {
       logger.removeAppender(appender);
       logger.setAdditive(true);

@@ -44,6 +44,23 @@ class RowLevelTest {
     assertThat(session.sparkContext().getPersistentRDDs().size()).isZero();
   }
 
+  @Test
+  void sparksOwnPlanLetsALoneDeleteMatchTwice() {
+    var twins = filledTwins(COPY_ON_WRITE, true);
+    twins.bySpillway(TWICE + "WHEN MATCHED THEN DELETE");
+    assertThat(twins.rows()).hasSize(7).doesNotContain("[1,1]");
+  }
+
+  /** One of Paimon's own faults, which the docs name. */
+  @Test
+  void aRewrittenFileGetsDefaultsForItsNullsAsWithStock() {
+    var twins = filledTwins(COPY_ON_WRITE, false);
+    twins.bySpillway("UPDATE $t SET v = NULL WHERE k = 2");
+    twins.twins().sql("ALTER TABLE $t ALTER COLUMN v SET DEFAULT 70");
+    twins.bySpillway("DELETE FROM $t WHERE k = 1");
+    assertThat(twins.rows()).contains("[2,70]");
+  }
+
   /** Paimon's own copy-on-write would keep row 1 twice. */
   @Test
   void withoutAClauseForMatchesARowMayHaveMany() {

@@ -72,6 +72,8 @@ class SupportFunctionTest {
     session.conf().set("spark.paimon.parquet.writer.version", "v2");
     assertThat(query("reasons.name FROM spillway_support('fast') WHERE operation = 'insert'"))
         .containsExactly("[['spark.spillway.write.enabled', 'PARQUET_OPTION']]");
+    assertThat(query("reasons.name FROM spillway_support('fast') WHERE operation = 'compaction'"))
+        .containsExactly("[['spark.spillway.write.enabled', 'PARQUET_OPTION']]");
     assertThat(Twins.rows(session, "DESCRIBE FUNCTION spillway_support").toString())
         .contains("spillway_support(name)");
   }

@@ -70,7 +70,7 @@ public final class SpillwayWriteExec extends V2CommandExec implements InputNode 
     int tasks = items.getNumPartitions();
     LOG.info("Spillway writes to {} with {} tasks", input.write(), tasks);
     Routing routing = input.write().routing();
-    boolean compacts = Settings.of(input.write().request().session()).compaction();
+    boolean compacts = Settings.of(input.write().request().session()).compactsInColumns();
     // Filled by the scheduler's thread, which is no place for deserialization.
     SortedMap<Integer, byte[]> results = new ConcurrentSkipListMap<>();
     try {

@@ -28,7 +28,7 @@ public final class ColumnarCompaction extends Rule<LogicalPlan> {
   public LogicalPlan apply(LogicalPlan plan) {
     if (!(plan instanceof PaimonCallStatement call)
         || !call.name().last().equalsIgnoreCase("compact")
-        || !Settings.of(session).compaction()) {
+        || !Settings.of(session).compactsInColumns()) {
       return plan;
     }
     CatalogPlugin current = session.sessionState().catalogManager().currentCatalog();

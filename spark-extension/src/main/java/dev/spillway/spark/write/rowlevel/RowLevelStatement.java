@@ -65,7 +65,7 @@ public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operatio
         Stream.concat(RowLevelSupport.reasons(table, operation).stream(), valueReasons()).toList();
     return reasons.isEmpty()
         ? new WriterChoice.Columnar()
-        : new StockWrite(table.fullName(), reasons);
+        : new StockWrite(table.fullName(), reasons, true);
   }
 
   /** Runs one of Paimon's commands. */
