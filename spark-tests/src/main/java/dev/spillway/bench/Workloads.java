@@ -32,6 +32,8 @@ final class Workloads {
   private static final String KEYED = "2,000,000 keys in 4 buckets";
   private static final List<Engine> ALL_PEERS =
       List.of(PARQUET, COMET, ICEBERG, DELTA, DUCKDB, SCAN);
+  // Comet leaves a partitioned write to Spark.
+  private static final List<Engine> PARTITIONING = List.of(PARQUET, ICEBERG, DELTA, DUCKDB, SCAN);
   private static final List<Engine> BOUNDS = List.of(DUCKDB, SCAN);
   private static final List<Engine> NO_PEERS = List.of();
 
@@ -41,7 +43,7 @@ final class Workloads {
     Insert fanout = Insert.of(FLAT).partitionedBy("p");
     return List.of(
         new WriteRace("flat", Insert.of(FLAT), ALL_PEERS, 2),
-        new WriteRace("fanout", fanout, ALL_PEERS, 2.5),
+        new WriteRace("fanout", fanout, PARTITIONING, 2.5),
         new WriteRace("nested", nested(1_310_720, "16mb"), BOUNDS, 4),
         new WriteRace("small-buffer", nested(131_072, "1mb"), NO_PEERS, 8),
         new WriteRace("keyed", keyed(4), NO_PEERS, 5),

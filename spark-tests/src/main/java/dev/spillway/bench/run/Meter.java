@@ -1,5 +1,6 @@
 package dev.spillway.bench.run;
 
+import com.codahale.metrics.MetricFilter;
 import com.sun.management.GarbageCollectionNotificationInfo;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -18,6 +19,7 @@ import javax.management.Notification;
 import javax.management.NotificationEmitter;
 import javax.management.openmbean.CompositeData;
 import org.apache.spark.SparkContext;
+import org.apache.spark.metrics.source.PaimonMetricsSource$;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
 
@@ -68,6 +70,8 @@ public final class Meter {
 
   /** Measures the action after a full collection, so that it inherits no garbage. */
   public Sample measure(Action action) throws Exception {
+    // These gauges would keep the last write buffers of every table that stock has written.
+    PaimonMetricsSource$.MODULE$.metricRegistry().removeMatching(MetricFilter.ALL);
     System.gc();
     context.listenerBus().waitUntilEmpty();
     long heapBefore = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
