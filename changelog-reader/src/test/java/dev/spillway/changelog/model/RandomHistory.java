@@ -221,6 +221,8 @@ final class RandomHistory {
     }
     long target = random.nextLong(first, table.latest());
     if (random.nextBoolean()) {
+      // As in Paimon's procedure: without the tag, expiry deletes the files that come back.
+      table.paimon().createTag("rollback-" + log.size(), target);
       try (TableCommitImpl commit = table.paimon().newCommit("rollback")) {
         commit.rollbackToAsLatest(
             Tag.fromSnapshotAndTagTtl(table.paimon().snapshot(target), null, null));
