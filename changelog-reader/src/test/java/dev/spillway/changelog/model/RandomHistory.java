@@ -226,6 +226,8 @@ final class RandomHistory {
       try (TableCommitImpl commit = table.paimon().newCommit("rollback")) {
         commit.rollbackToAsLatest(
             Tag.fromSnapshotAndTagTtl(table.paimon().snapshot(target), null, null));
+        // Paimon's scan misses a file that returns to a level which a manifest says it has left.
+        commit.compactManifests();
       }
       return;
     }
