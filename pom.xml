@@ -158,6 +158,8 @@
           <version>3.5.4</version>
           <configuration>
             <argLine>${test.jvm.options} ${spark.jvm.options}</argLine>
+            <!-- Most tests plan and commit on one thread, and would leave the second core idle. -->
+            <forkCount>2</forkCount>
           </configuration>
         </plugin>
         <plugin>
