@@ -108,6 +108,15 @@ public final class RoutedRows implements AutoCloseable {
     routed = 0;
   }
 
+  /**
+   * Empties the batch and keeps its memory, for a caller that resets the shared columns itself. A
+   * second reset would find them empty, and free them as idle.
+   */
+  public void clear() {
+    columns.columns().forEach(Column::clear);
+    routed = 0;
+  }
+
   /** Empties the batch and frees its memory. It stays usable. */
   @Override
   public void close() {

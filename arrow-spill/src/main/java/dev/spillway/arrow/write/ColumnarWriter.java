@@ -225,7 +225,7 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
       output.leave(Leaving.KEEP_FILE_OPEN);
     }
     batch.reset(limits.keptBytes());
-    rows.reset(limits.keptBytes());
+    rows.clear();
   }
 
   /** Lists the rows that the table does not ignore, and returns their count. */

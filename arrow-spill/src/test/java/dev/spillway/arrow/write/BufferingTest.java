@@ -64,6 +64,19 @@ class BufferingTest {
   }
 
   @Test
+  void theWorkingBatchKeepsItsMemoryForTheNextRows() throws Exception {
+    TestTable table = table("write-buffer-size", "64mb");
+    try (ColumnarWriter writer = table.newWriter(false)) {
+      table.feed(writer, rows(10_000, 2));
+      long retained = writer.input().retainedBytes();
+      writer.flush();
+
+      assertThat(writer.input().rows()).isZero();
+      assertThat(writer.input().retainedBytes()).isPositive().isEqualTo(retained);
+    }
+  }
+
+  @Test
   void filesRollAtTheTargetSize() throws Exception {
     TestTable table = table("target-file-size", "200kb");
     table.write(rows(40_000, 1));
