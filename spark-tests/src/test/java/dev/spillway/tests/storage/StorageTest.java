@@ -11,6 +11,7 @@ import org.apache.hadoop.hdfs.MiniDFSCluster;
 import org.apache.paimon.spark.SparkCatalog;
 import org.apache.paimon.spark.SparkGenericCatalog;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.streaming.StreamingQuery;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -54,6 +55,49 @@ class StorageTest {
             connection.createStatement().executeQuery("SELECT count(*) FROM paimon_tables")) {
       assertThat(tables.next()).isTrue();
       assertThat(tables.getInt(1)).isEqualTo(2);
+    }
+  }
+
+  @Test
+  void anIdleStreamAsksAJdbcCatalogNothing() throws Exception {
+    try (var database = new CountedSqlite(directory.resolve("catalog.db"))) {
+      String warehouse = directory.resolve("warehouse").toString();
+      use(
+          "counted",
+          SparkCatalog.class,
+          Map.of(
+              "metastore",
+              "jdbc",
+              "uri",
+              CountedSqlite.URL,
+              "lock.enabled",
+              "false",
+              "warehouse",
+              warehouse));
+      spark.sql("CREATE TABLE t (k INT, v INT) TBLPROPERTIES ('primary-key'='k')");
+      spark.sql("INSERT INTO t VALUES (1, 1)");
+      String seen = TestSpark.uniqueName("seen");
+      StreamingQuery query =
+          spark
+              .readStream()
+              .option("readChangeFeed", "true")
+              .table("t")
+              .writeStream()
+              .format("memory")
+              .queryName(seen)
+              .start();
+      try {
+        query.processAllAvailable();
+        assertThat(spark.table(seen).count()).isOne();
+        int before = database.calls();
+        assertThat(before).isPositive();
+        for (int trigger = 0; trigger < 10; trigger++) {
+          query.processAllAvailable();
+        }
+        assertThat(database.calls()).isEqualTo(before);
+      } finally {
+        query.stop();
+      }
     }
   }
 
