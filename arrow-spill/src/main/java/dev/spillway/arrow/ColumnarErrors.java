@@ -41,20 +41,20 @@ public final class ColumnarErrors {
             .formatted(bytes));
   }
 
-  public static IOException damagedSpill(String file, String cause) {
-    return new IOException(
+  public static SpillwayException damagedSpill(String file, String cause) {
+    return new SpillwayException(
         "Cannot read the spill file %s: %s. Nothing from this attempt is committed. Check the local disk, and run the write again."
             .formatted(file, cause));
   }
 
-  public static IOException damagedBatch(String cause) {
-    return new IOException(
+  public static SpillwayException damagedBatch(String cause) {
+    return new SpillwayException(
         "Cannot read a spilled or shuffled batch: %s. Nothing from this attempt is committed. Check the executor's disk and memory, and run the write again."
             .formatted(cause));
   }
 
-  public static IOException spillFailed(String file, IOException cause) {
-    return new IOException(
+  public static SpillwayException spillFailed(String file, IOException cause) {
+    return new SpillwayException(
         "Cannot write the spill file %s: %s. Free space on the local disk, or bound spills with write-buffer-spill.max-disk-size."
             .formatted(file, cause.getMessage()),
         cause);

@@ -194,7 +194,7 @@ public final class BytePlanes {
       return packed.position();
     }
 
-    private static void require(boolean sound) throws IOException {
+    private static void require(boolean sound) {
       if (!sound) {
         throw ColumnarErrors.damagedBatch("a frame does not have its stated length");
       }

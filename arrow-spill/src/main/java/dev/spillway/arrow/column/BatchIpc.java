@@ -110,7 +110,7 @@ public final class BatchIpc {
       this.start = in.bytesRead();
     }
 
-    void nextNode() throws IOException {
+    void nextNode() {
       require(nodes < header.nodesLength(), "it lacks a column");
       header.nodes(node, nodes++);
       require(node.length() >= 0 && node.length() < Integer.MAX_VALUE, "a length is impossible");
@@ -124,7 +124,7 @@ public final class BatchIpc {
       return (int) node.nullCount();
     }
 
-    void require(boolean sound, String otherwise) throws IOException {
+    void require(boolean sound, String otherwise) {
       if (!sound) {
         throw ColumnarErrors.damagedBatch(otherwise);
       }

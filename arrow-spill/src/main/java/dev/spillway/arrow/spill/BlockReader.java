@@ -1,5 +1,6 @@
 package dev.spillway.arrow.spill;
 
+import dev.spillway.SpillwayException;
 import dev.spillway.arrow.ColumnarErrors;
 import java.io.IOException;
 import java.io.InputStream;
@@ -80,7 +81,7 @@ final class BlockReader implements ReadableByteChannel {
     }
   }
 
-  private IOException damaged(String how) {
+  private SpillwayException damaged(String how) {
     return ColumnarErrors.damagedSpill(name, "block " + blocks + " " + how);
   }
 }
