@@ -1,6 +1,8 @@
 package dev.spillway.spark.changes;
 
+import dev.spillway.SpillwayException;
 import dev.spillway.changelog.diff.ChangeReader;
+import dev.spillway.spark.shim.Shells;
 import java.io.IOException;
 import java.util.Objects;
 import org.apache.spark.TaskContext;
@@ -13,19 +15,25 @@ import org.jspecify.annotations.Nullable;
 final class ChangePartitionReader<T> implements PartitionReader<T> {
   private final ChangeReader changes;
   private final ChangeOutput<T> output;
+  private final boolean forShell;
   private final InputMetrics taskInput = TaskContext.get().taskMetrics().inputMetrics();
   private final long bytesBefore = taskInput.bytesRead();
   private @Nullable T current;
   private boolean ended;
 
-  ChangePartitionReader(ChangeReader changes, ChangeOutput<T> output) {
+  ChangePartitionReader(ChangeReader changes, ChangeOutput<T> output, boolean forShell) {
     this.changes = changes;
     this.output = output;
+    this.forShell = forShell;
   }
 
   @Override
   public synchronized boolean next() throws IOException {
-    current = ended ? null : output.next();
+    try {
+      current = ended ? null : output.next();
+    } catch (SpillwayException error) {
+      throw forShell ? Shells.passedThrough(error) : error;
+    }
     if (current == null) {
       // Spark takes the final metrics before it closes a reader, and closing may evict.
       end();

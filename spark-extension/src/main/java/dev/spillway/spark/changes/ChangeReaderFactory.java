@@ -21,7 +21,7 @@ record ChangeReaderFactory(ChangeSource source, @Nullable String stream)
   @Override
   public PartitionReader<InternalRow> createReader(InputPartition partition) {
     ChangeReader changes = open(partition);
-    return new ChangePartitionReader<>(changes, new ChangeRows(source, changes));
+    return new ChangePartitionReader<>(changes, new ChangeRows(source, changes), source.forShell());
   }
 
   @Override
@@ -32,7 +32,8 @@ record ChangeReaderFactory(ChangeSource source, @Nullable String stream)
   @Override
   public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition partition) {
     ChangeReader changes = open(partition);
-    return new ChangePartitionReader<>(changes, new ChangeBatches(source, changes));
+    return new ChangePartitionReader<>(
+        changes, new ChangeBatches(source, changes), source.forShell());
   }
 
   private ChangeReader open(InputPartition partition) {

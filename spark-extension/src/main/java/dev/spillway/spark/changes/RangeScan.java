@@ -3,7 +3,7 @@ package dev.spillway.spark.changes;
 import dev.spillway.changelog.plan.BatchRange;
 import dev.spillway.changelog.plan.SplitFilter;
 import dev.spillway.changelog.split.ChangeSplit;
-import dev.spillway.spark.shim.SqlShell;
+import dev.spillway.spark.shim.Shells;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
@@ -74,7 +74,7 @@ final class RangeScan extends ChangeScan implements Batch, SupportsReportStatist
 
   private synchronized List<ChangeSplit> splits() {
     if (splits == null) {
-      splits = SqlShell.planning(() -> range.plan(SplitFilter.of(source.table(), filters)));
+      splits = Shells.reporting(() -> range.plan(SplitFilter.of(source.table(), filters)));
     }
     return splits;
   }

@@ -57,7 +57,8 @@ public final class SparkChangeTable implements SupportsRead, VersionedChanges {
       return Optional.empty();
     }
     ChangeSource versioned =
-        new ChangeSource(source.table(), ChangeLayout.VERSIONED_ROW_KIND, source.columnar());
+        new ChangeSource(
+            source.table(), ChangeLayout.VERSIONED_ROW_KIND, source.columnar(), source.forShell());
     return Optional.of(new SparkChangeTable(versioned, capability, scans));
   }
 

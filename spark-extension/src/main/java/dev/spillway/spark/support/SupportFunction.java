@@ -3,7 +3,7 @@ package dev.spillway.spark.support;
 import dev.spillway.SpillwayException;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.Scala;
-import dev.spillway.spark.shim.SqlShell;
+import dev.spillway.spark.shim.Shells;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -52,7 +52,7 @@ public final class SupportFunction extends AbstractFunction1<Seq<Expression>, Lo
 
   @Override
   public LogicalPlan apply(Seq<Expression> arguments) {
-    return SqlShell.planning(() -> report(SparkSession.active(), nameIn(arguments)));
+    return Shells.reporting(() -> report(SparkSession.active(), nameIn(arguments)));
   }
 
   private static LogicalPlan report(SparkSession session, String name) {

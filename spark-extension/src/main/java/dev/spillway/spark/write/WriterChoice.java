@@ -2,7 +2,7 @@ package dev.spillway.spark.write;
 
 import dev.spillway.arrow.support.Fallback;
 import dev.spillway.spark.settings.Settings;
-import dev.spillway.spark.shim.SqlShell;
+import dev.spillway.spark.shim.Shells;
 import java.util.List;
 
 /** Who does a write, whichever way it came in: the columnar writer, stock Paimon, or nobody. */
@@ -32,7 +32,7 @@ public sealed interface WriterChoice
   record Refused(StockWrite stock) implements WriterChoice {
     @Override
     public void checkAllowed() {
-      SqlShell.planning(
+      Shells.reporting(
           () -> {
             throw WriteErrors.strict(stock);
           });

@@ -4,54 +4,81 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.spillway.tests.TestSpark;
 import dev.spillway.tests.cluster.Submission;
+import dev.spillway.tests.probes.LostFile;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.paimon.spark.SparkCatalog;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
-/** A refusal in the shells of the distribution that {@code -Dspillway.sparkHome} names. */
+/** Errors in the shells of the distribution that {@code -Dspillway.sparkHome} names. */
 @Timeout(300)
 class ShellsIT {
-  private static final String REFUSAL = "the range starts at version 9, which does not exist";
+  /** Where an error is raised, and a part of its message. */
+  enum Failure {
+    PLANNING("the range starts at version 9, which does not exist"),
+    WRITE_TASK("holds 'x1'"),
+    READ_TASK(LostFile.ERROR);
+
+    final String message;
+
+    Failure(String message) {
+      this.message = message;
+    }
+  }
 
   @TempDir Path directory;
-  private String refused;
 
-  @BeforeEach
-  void createTable() {
-    String table = TestSpark.uniqueName("shells");
-    TestSpark.stock().sql("CREATE TABLE " + table + " AS SELECT 1 AS k");
-    refused = "SELECT * FROM paimon_changes('paimon.default." + table + "', 9)";
+  @ParameterizedTest
+  @EnumSource
+  void sparkSqlPrintsItsMessage(Failure failure) throws Exception {
+    String output = run("spark-sql", "-e", statementFor(failure));
+
+    assertThat(output.lines())
+        .anyMatch(line -> line.startsWith("Cannot ") && line.contains(failure.message));
+    if (failure == Failure.PLANNING) {
+      // Spark itself logs the trace of a failed task.
+      assertThat(output).doesNotContain("\tat dev.spillway");
+    }
   }
 
-  @Test
-  void sparkSqlPrintsItsMessage() throws Exception {
-    assertThat(run("spark-sql", "-e", refused))
-        .contains(REFUSAL)
-        .doesNotContain("\tat dev.spillway");
-  }
-
-  @Test
-  void pySparkRaisesItAsASparkError() throws Exception {
+  @ParameterizedTest
+  @EnumSource
+  void pySparkRaisesItAsASparkError(Failure failure) throws Exception {
     String job =
         """
-        from pyspark.errors import PySparkException
+        from pyspark.errors import UnsupportedOperationException
         from pyspark.sql import SparkSession
         try:
             SparkSession.builder.getOrCreate().sql("%s").collect()
-        except PySparkException as refusal:
-            print("Caught:", refusal)
+        except UnsupportedOperationException as error:
+            print("Caught:", error)
         """;
-    Path script = Files.writeString(directory.resolve("job.py"), job.formatted(refused));
+    Path script =
+        Files.writeString(directory.resolve("job.py"), job.formatted(statementFor(failure)));
 
-    assertThat(run("spark-submit", script.toString()))
-        .contains("Caught: Cannot read changes", REFUSAL)
-        .doesNotContain("Py4JJavaError");
+    assertThat(run("spark-submit", script.toString()).lines())
+        .anyMatch(line -> line.startsWith("Caught: Cannot ") && line.contains(failure.message))
+        .noneMatch(line -> line.contains("Py4JJavaError"));
+  }
+
+  private static String statementFor(Failure failure) throws IOException {
+    String table = TestSpark.uniqueName("shells");
+    if (failure == Failure.READ_TASK) {
+      return LostFile.changesOf(table);
+    }
+    TestSpark.stock()
+        .sql(
+            "CREATE TABLE %s TBLPROPERTIES ('primary-key'='k', 'rowkind.field'='op') AS SELECT 1 AS k, '+I' AS op"
+                .formatted(table));
+    return failure == Failure.PLANNING
+        ? "SELECT * FROM paimon_changes('paimon.default." + table + "', 9)"
+        : "INSERT INTO paimon.default." + table + " VALUES (2, 'x1')";
   }
 
   private String run(String program, String... arguments) throws Exception {

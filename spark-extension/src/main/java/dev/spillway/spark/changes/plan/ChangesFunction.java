@@ -9,7 +9,7 @@ import dev.spillway.spark.changes.ChangeLayout;
 import dev.spillway.spark.changes.SessionTimes;
 import dev.spillway.spark.changes.SparkChangeTable;
 import dev.spillway.spark.shim.Scala;
-import dev.spillway.spark.shim.SqlShell;
+import dev.spillway.spark.shim.Shells;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.List;
@@ -77,7 +77,7 @@ final class ChangesFunction extends AbstractFunction1<Seq<Expression>, LogicalPl
 
   @Override
   public LogicalPlan apply(Seq<Expression> arguments) {
-    return SqlShell.planning(() -> plan(ChangesArguments.of(Scala.list(arguments))));
+    return Shells.reporting(() -> plan(ChangesArguments.of(Scala.list(arguments))));
   }
 
   private static LogicalPlan plan(ChangesArguments arguments) {

@@ -3,7 +3,7 @@ package dev.spillway.spark.changes.plan;
 import dev.spillway.spark.changes.SparkChangeTable;
 import dev.spillway.spark.shim.PlanCopies;
 import dev.spillway.spark.shim.Scala;
-import dev.spillway.spark.shim.SqlShell;
+import dev.spillway.spark.shim.Shells;
 import dev.spillway.spark.shim.ViewContext;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -37,7 +37,7 @@ final class Plans {
 
           @Override
           public LogicalPlan apply(LogicalPlan node) {
-            return SqlShell.planning(() -> rewriter.apply(node));
+            return Shells.reporting(() -> rewriter.apply(node));
           }
         });
   }

@@ -3,6 +3,7 @@ package dev.spillway.spark.write.exec;
 import dev.spillway.arrow.route.Routing;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.shim.Shells;
 import dev.spillway.spark.write.WriteCommitter;
 import java.util.HashMap;
 import java.util.List;
@@ -50,6 +51,10 @@ public final class SpillwayWriteExec extends V2CommandExec implements InputNode 
 
   @Override
   public Seq<InternalRow> run() {
+    return Shells.reporting(this::write);
+  }
+
+  private Seq<InternalRow> write() {
     WriteCommitter write = input.write().start();
     if (routed) {
       runJob(

@@ -2,7 +2,7 @@ package dev.spillway.spark.write.plan;
 
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.PlanCopies;
-import dev.spillway.spark.shim.SqlShell;
+import dev.spillway.spark.shim.Shells;
 import dev.spillway.spark.shim.WriteCommands;
 import dev.spillway.spark.write.CommitProtocol;
 import dev.spillway.spark.write.PlannedWrite;
@@ -48,7 +48,7 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    return SqlShell.planning(() -> choose(plan));
+    return Shells.reporting(() -> choose(plan));
   }
 
   private LogicalPlan choose(LogicalPlan plan) {

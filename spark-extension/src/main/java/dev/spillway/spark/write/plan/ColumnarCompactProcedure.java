@@ -2,6 +2,7 @@ package dev.spillway.spark.write.plan;
 
 import dev.spillway.arrow.support.Fallback;
 import dev.spillway.spark.commit.LatestSchema;
+import dev.spillway.spark.shim.Shells;
 import dev.spillway.spark.write.exec.CompactionJob;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -58,6 +59,10 @@ final class ColumnarCompactProcedure implements Procedure {
 
   @Override
   public InternalRow[] call(InternalRow values) {
+    return Shells.reporting(() -> compactOrDelegate(values));
+  }
+
+  private InternalRow[] compactOrDelegate(InternalRow values) {
     CompactArguments arguments = CompactArguments.of(parameters(), values);
     DataSourceV2Relation relation = arguments.areConsistent() ? find(arguments.table()) : null;
     if (relation == null

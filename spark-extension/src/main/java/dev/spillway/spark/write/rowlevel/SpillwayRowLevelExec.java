@@ -1,7 +1,7 @@
 package dev.spillway.spark.write.rowlevel;
 
 import dev.spillway.spark.shim.Scala;
-import dev.spillway.spark.shim.SqlShell;
+import dev.spillway.spark.shim.Shells;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +38,7 @@ public final class SpillwayRowLevelExec extends V2CommandExec {
 
   @Override
   public Seq<InternalRow> run() {
-    return SqlShell.planning(this::runStatement);
+    return Shells.reporting(this::runStatement);
   }
 
   private Seq<InternalRow> runStatement() {
