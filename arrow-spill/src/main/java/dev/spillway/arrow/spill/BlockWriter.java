@@ -23,7 +23,7 @@ final class BlockWriter implements WritableByteChannel {
   }
 
   @Override
-  public int write(ByteBuffer source) throws IOException {
+  public int write(ByteBuffer source) {
     int total = source.remaining();
     while (source.hasRemaining()) {
       int taken = Math.min(source.remaining(), block.length - length);
@@ -36,7 +36,7 @@ final class BlockWriter implements WritableByteChannel {
     return total;
   }
 
-  void finish() throws IOException {
+  void finish() {
     if (length > 0) {
       writeBlock();
     }
@@ -50,7 +50,7 @@ final class BlockWriter implements WritableByteChannel {
   }
 
   @Override
-  public void close() throws IOException {
+  public void close() {
     if (open) {
       open = false;
       try {
@@ -61,7 +61,7 @@ final class BlockWriter implements WritableByteChannel {
     }
   }
 
-  private void writeBlock() throws IOException {
+  private void writeBlock() {
     byte[] stored = format.stored;
     int storedLength =
         length == 0 ? 0 : format.codec.compress(block, length, stored, BlockFormat.HEADER_BYTES);

@@ -95,7 +95,7 @@ public final class SpillFiles implements Closeable {
     Closing.all(steps);
   }
 
-  private OutputStream create(File file) throws IOException {
+  private OutputStream create(File file) {
     try {
       return disk.write(file);
     } catch (IOException e) {
