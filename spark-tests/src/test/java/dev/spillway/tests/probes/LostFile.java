@@ -1,10 +1,9 @@
 package dev.spillway.tests.probes;
 
 import dev.spillway.tests.TestSpark;
+import dev.spillway.tests.write.TableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
-import org.apache.spark.sql.SparkSession;
 
 /** A change query that plans, and then fails in its task. */
 public final class LostFile {
@@ -14,10 +13,9 @@ public final class LostFile {
 
   /** Creates this table with a column {@code k}, deletes its data file, and returns the query. */
   public static String changesOf(String table) throws IOException {
-    SparkSession spark = TestSpark.stock();
-    spark.sql("CREATE TABLE " + table + " TBLPROPERTIES ('primary-key'='k') AS SELECT 1 AS k");
-    String file = spark.sql("SELECT file_path FROM `" + table + "$files`").first().getString(0);
-    Files.delete(Path.of(new org.apache.paimon.fs.Path(file).toUri().getPath()));
+    TestSpark.stock()
+        .sql("CREATE TABLE " + table + " TBLPROPERTIES ('primary-key'='k') AS SELECT 1 AS k");
+    Files.delete(TableFiles.onDisk(TestSpark.table(table)).get(0));
     return "SELECT * FROM paimon_changes('paimon.default." + table + "', 1)";
   }
 }
