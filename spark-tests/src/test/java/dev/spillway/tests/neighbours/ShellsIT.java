@@ -19,15 +19,17 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Errors in the shells of the distribution that {@code -Dspillway.sparkHome} names. */
 @Timeout(300)
 class ShellsIT {
-  /** Where an error is raised, and a part of its message. */
+  /** Where an error is raised, how its message starts, and a later part of it. */
   enum Failure {
-    PLANNING("the range starts at version 9, which does not exist"),
-    WRITE_TASK("holds 'x1'"),
-    READ_TASK(LostFile.ERROR);
+    PLANNING("Cannot read changes", "the range starts at version 9, which does not exist"),
+    WRITE_TASK("Cannot write to table", "holds 'x1'"),
+    READ_TASK("Cannot read the changes", LostFile.ERROR);
 
+    final String start;
     final String message;
 
-    Failure(String message) {
+    Failure(String start, String message) {
+      this.start = start;
       this.message = message;
     }
   }
@@ -40,7 +42,7 @@ class ShellsIT {
     String output = run("spark-sql", "-e", statementFor(failure));
 
     assertThat(output.lines())
-        .anyMatch(line -> line.startsWith("Cannot ") && line.contains(failure.message));
+        .anyMatch(line -> line.startsWith(failure.start) && line.contains(failure.message));
     if (failure == Failure.PLANNING) {
       // Spark itself logs the trace of a failed task.
       assertThat(output).doesNotContain("\tat dev.spillway");
@@ -63,7 +65,8 @@ class ShellsIT {
         Files.writeString(directory.resolve("job.py"), job.formatted(statementFor(failure)));
 
     assertThat(run("spark-submit", script.toString()).lines())
-        .anyMatch(line -> line.startsWith("Caught: Cannot ") && line.contains(failure.message))
+        .anyMatch(
+            line -> line.startsWith("Caught: " + failure.start) && line.contains(failure.message))
         .noneMatch(line -> line.contains("Py4JJavaError"));
   }
 
