@@ -4,7 +4,7 @@
 
   <groupId>dev.spillway</groupId>
   <artifactId>spillway-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
 
   <name>Spillway</name>
