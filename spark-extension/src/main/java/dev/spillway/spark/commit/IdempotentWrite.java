@@ -1,10 +1,10 @@
 package dev.spillway.spark.commit;
 
+import dev.spillway.SpillwayException;
 import dev.spillway.spark.commit.TxnLog.Attempt;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Objects;
-import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.Snapshot;
@@ -40,7 +40,7 @@ public final class IdempotentWrite {
 
   /** Whether this is the table that {@link #run} gave to a write. */
   public static boolean isUnderWay(FileStoreTable table) {
-    return GuardedTables.isGuarded(table);
+    return GuardedTables.guardOf(table, VersionGuard.class).isPresent();
   }
 
   /** Whether the write would do nothing. Asking changes nothing. */
@@ -114,27 +114,20 @@ public final class IdempotentWrite {
     }
 
     @Override
-    public boolean offer(Snapshot snapshot, Callable<Boolean> commit) throws Exception {
+    public boolean offer(Snapshot snapshot, GuardedTables.AtomicStep step) throws Exception {
       if (winner != null || !holdsTheRows(snapshot)) {
-        return commit.call();
+        return step.commit(snapshot);
       }
       long previous = snapshot.id() - 1;
       if (log.hasVersion(previous) && !mustRefill(previous)) {
         overtaken = true;
-        return false;
+        throw new SpillwayException(table.fullName() + " already has " + txn);
       }
       Attempt attempt = log.begin(snapshot);
-      if (commit.call()) {
+      if (step.commit(snapshot)) {
         winner = attempt;
       }
       return winner != null;
-    }
-
-    @Override
-    public void beforeTry() {
-      if (overtaken) {
-        throw new IllegalStateException(table.fullName() + " already has " + txn);
-      }
     }
 
     /**
