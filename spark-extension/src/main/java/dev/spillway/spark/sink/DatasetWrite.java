@@ -1,5 +1,6 @@
 package dev.spillway.spark.sink;
 
+import dev.spillway.spark.input.ChangeInput;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.CommitProtocol;
@@ -22,13 +23,13 @@ import org.jspecify.annotations.Nullable;
 import scala.Option;
 
 /** Writes rows that have a table's columns, with the columnar writer or else with Paimon's own. */
-final class DatasetWrite {
+public final class DatasetWrite {
   private final Settings settings;
   private final Options options;
   private final boolean overwrites;
   private boolean announced;
 
-  DatasetWrite(Settings settings, Options options, boolean overwrites) {
+  public DatasetWrite(Settings settings, Options options, boolean overwrites) {
     this.settings = settings;
     this.options = options;
     this.overwrites = overwrites;
@@ -39,7 +40,7 @@ final class DatasetWrite {
    *
    * @param batchId that of a micro-batch, or null for a statement
    */
-  void run(
+  public void run(
       FileStoreTable table, Dataset<Row> rows, CommitProtocol protocol, @Nullable Long batchId) {
     WriteTarget target =
         overwrites ? WriteTarget.overwrite(table, Map.of()) : WriteTarget.append(table);

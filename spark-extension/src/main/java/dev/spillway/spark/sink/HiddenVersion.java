@@ -1,8 +1,10 @@
 package dev.spillway.spark.sink;
 
+import dev.spillway.spark.input.ChangeInput;
+import dev.spillway.spark.input.ChangeInput.Spelling;
+import dev.spillway.spark.input.ColumnNames;
 import dev.spillway.spark.shim.PlanCopies;
 import dev.spillway.spark.shim.Scala;
-import dev.spillway.spark.sink.ChangeInput.Spelling;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -2,6 +2,10 @@ package dev.spillway.spark.sink;
 
 import dev.spillway.arrow.support.TableSupport;
 import dev.spillway.spark.commit.LatestSchema;
+import dev.spillway.spark.input.ChangeInput;
+import dev.spillway.spark.input.ColumnNames;
+import dev.spillway.spark.input.InputErrors;
+import dev.spillway.spark.input.Retractions;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.PlanCopies;
 import dev.spillway.spark.shim.SinkPlans;
@@ -52,7 +56,7 @@ final class InstallSink extends Rule<LogicalPlan> {
     Optional<ChangeInput> changes = changesOf(stream, table);
     changes.ifPresent(input -> Retractions.check(input, table));
     if (changes.isPresent() && HiddenVersion.isTakenByData(stream.inputQuery())) {
-      throw SinkErrors.cannotApply(
+      throw InputErrors.cannotApply(
           changes.get().spelling().column,
           table.fullName(),
           "its '_commit_version' is a stored column of the source, not the order of the changes",

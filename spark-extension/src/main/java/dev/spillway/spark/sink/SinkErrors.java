@@ -1,37 +1,12 @@
 package dev.spillway.spark.sink;
 
 import dev.spillway.SpillwayException;
-import java.util.List;
 import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
 
 /** The sink's errors for users. Each gives the problem, the cause and the remedy. */
 final class SinkErrors {
   private SinkErrors() {}
-
-  static SpillwayException cannotApply(String column, String table, String cause, String remedy) {
-    return new SpillwayException(
-        "Cannot apply the changes in the column '%s' to %s: %s. %s"
-            .formatted(column, table, cause, remedy));
-  }
-
-  static SpillwayException unknownColumns(String table, List<String> columns) {
-    return new SpillwayException(
-        """
-        Cannot write to %s: the input has the columns %s, which the table lacks. Drop them from \
-        the input, add them to the table, or set the write option 'write.merge-schema' to true.\
-        """
-            .formatted(table, columns));
-  }
-
-  static SpillwayException missingKey(String table, List<String> columns) {
-    return new SpillwayException(
-        """
-        Cannot write to %s: columns go by name, and the input lacks %s of the primary key. Add or \
-        rename them in the query.\
-        """
-            .formatted(table, columns));
-  }
 
   static SpillwayException noSnapshotsForTxn(String table) {
     return new SpillwayException(

@@ -2,6 +2,8 @@ package dev.spillway.spark.sink;
 
 import dev.spillway.changelog.schema.ReusedFieldIds;
 import dev.spillway.spark.commit.LatestSchema;
+import dev.spillway.spark.input.TableColumns;
+import dev.spillway.spark.input.TableInput;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.MicroBatch;
 import dev.spillway.spark.shim.Scala;

@@ -3,6 +3,8 @@ package dev.spillway.spark.sink;
 import dev.spillway.spark.commit.IdempotentWrite;
 import dev.spillway.spark.commit.IdempotentWrite.Mode;
 import dev.spillway.spark.commit.TxnId;
+import dev.spillway.spark.input.ChangeInput;
+import dev.spillway.spark.input.TableInput;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.CommitProtocol;

@@ -1,4 +1,2 @@
-/**
- * The exactly-once streaming sink, inputs that are changes, and the rules for idempotent writes.
- */
+/** The exactly-once streaming sink, {@code save(path)}, and the rules for idempotent writes. */
 package dev.spillway.spark.sink;

@@ -1,4 +1,4 @@
-package dev.spillway.spark.sink;
+package dev.spillway.spark.input;
 
 import java.util.List;
 import java.util.Optional;
@@ -15,7 +15,7 @@ import org.apache.paimon.types.DataField;
  * Checks that a table can take deletes and before-images. Paimon stores one without complaint, and
  * then fails each read and compaction that meets it.
  */
-final class Retractions {
+public final class Retractions {
   private static final String IGNORE =
       "set 'ignore-delete'='true' on the table to skip deletes and before-images";
 
@@ -23,11 +23,11 @@ final class Retractions {
 
   private Retractions() {}
 
-  static void check(ChangeInput input, FileStoreTable table) {
+  public static void check(ChangeInput input, FileStoreTable table) {
     String column = input.spelling().column;
     Optional<Obstacle> obstacle = obstacleIn(table, column);
     if (obstacle.isPresent()) {
-      throw SinkErrors.cannotApply(
+      throw InputErrors.cannotApply(
           column, table.fullName(), obstacle.get().cause(), obstacle.get().remedy());
     }
   }

@@ -1,6 +1,6 @@
-package dev.spillway.spark.sink;
+package dev.spillway.spark.input;
 
-import static dev.spillway.spark.sink.ColumnNames.column;
+import static dev.spillway.spark.input.ColumnNames.column;
 import static org.apache.spark.sql.functions.coalesce;
 import static org.apache.spark.sql.functions.concat;
 import static org.apache.spark.sql.functions.lit;
@@ -27,19 +27,19 @@ import org.apache.spark.sql.types.StructType;
  *
  * @param unstored the columns that describe a change and that the table does not have
  */
-record ChangeInput(Spelling spelling, List<String> unstored) {
-  static final String VERSION = "_commit_version";
+public record ChangeInput(Spelling spelling, List<String> unstored) {
+  public static final String VERSION = "_commit_version";
   private static final String TIMESTAMP = "_commit_timestamp";
   private static final String KIND = InputLayout.KIND;
   private static final String ORDER = InputLayout.ORDER;
   private static final String ARRIVAL = "_arrival_order_";
 
   /** A column of kinds, with its words in the order of Paimon's byte values. */
-  enum Spelling {
+  public enum Spelling {
     CHANGE_FEED("_change_type", "insert update_preimage update_postimage delete"),
     CHANGELOG("rowkind", "+I -U +U -D");
 
-    final String column;
+    public final String column;
     private final String words;
 
     Spelling(String column, String words) {
@@ -53,12 +53,12 @@ record ChangeInput(Spelling spelling, List<String> unstored) {
   }
 
   /** Whether the input would be changes for a table that has none of its columns. */
-  static boolean mayBe(StructType input) {
+  public static boolean mayBe(StructType input) {
     return Arrays.stream(Spelling.values()).anyMatch(it -> ColumnNames.of(input).has(it.column));
   }
 
   /** Empty if the input has no column of kinds, or if the table stores that column. */
-  static Optional<ChangeInput> of(StructType input, FileStoreTable table) {
+  public static Optional<ChangeInput> of(StructType input, FileStoreTable table) {
     ColumnNames given = ColumnNames.of(input);
     ColumnNames stored = ColumnNames.of(table);
     return Arrays.stream(Spelling.values())
@@ -71,12 +71,12 @@ record ChangeInput(Spelling spelling, List<String> unstored) {
   }
 
   /** The columns that belong in the table. */
-  StructType values(Dataset<Row> input) {
+  public StructType values(Dataset<Row> input) {
     return input.drop(unstored.toArray(String[]::new)).schema();
   }
 
   /** The table's columns, then each row's kind and its order. */
-  Dataset<Row> forWriter(Dataset<Row> input, FileStoreTable table, boolean fillNested) {
+  public Dataset<Row> forWriter(Dataset<Row> input, FileStoreTable table, boolean fillNested) {
     // A stored changelog has a partition for each commit, and a shuffle fetches those in any order.
     Column order =
         ColumnNames.of(input.schema()).has(VERSION) ? order() : monotonically_increasing_id();
@@ -89,7 +89,7 @@ record ChangeInput(Spelling spelling, List<String> unstored) {
    * The same rows for Paimon's own writer, which knows no order but that of one input partition. So
    * each key's changes are brought into one partition and sorted there.
    */
-  static Dataset<Row> sortedForPaimon(Dataset<Row> rows, FileStoreTable table) {
+  public static Dataset<Row> sortedForPaimon(Dataset<Row> rows, FileStoreTable table) {
     if (!List.of(rows.columns()).contains(ORDER)) {
       return rows;
     }

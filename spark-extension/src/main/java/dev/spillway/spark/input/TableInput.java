@@ -1,4 +1,4 @@
-package dev.spillway.spark.sink;
+package dev.spillway.spark.input;
 
 import dev.spillway.spark.commit.LatestSchema;
 import java.util.List;
@@ -13,7 +13,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructType;
 
 /** How the columns of one query go into one version of a table. */
-record TableInput(
+public record TableInput(
     FileStoreTable table, Optional<ChangeInput> changes, boolean byName, boolean mergesSchema) {
   private static final SchemaEvolutionHelper$ EVOLUTION = SchemaEvolutionHelper$.MODULE$;
 
@@ -23,7 +23,7 @@ record TableInput(
    *
    * @param namedTable whether the user named the table, and so can expect its names to count
    */
-  static TableInput bind(
+  public static TableInput bind(
       Dataset<Row> query, FileStoreTable table, Options options, boolean namedTable) {
     Optional<ChangeInput> changes = ChangeInput.of(query.schema(), table);
     StructType values = changes.map(it -> it.values(query)).orElseGet(query::schema);
@@ -53,7 +53,7 @@ record TableInput(
   }
 
   /** A batch of the query, with the table's columns. */
-  Dataset<Row> align(Dataset<Row> rows) {
+  public Dataset<Row> align(Dataset<Row> rows) {
     if (changes.isPresent()) {
       return changes.get().forWriter(rows, table, mergesSchema);
     }
@@ -61,7 +61,7 @@ record TableInput(
   }
 
   /** Fails if these are changes, and this version of the table cannot take them. */
-  void checkRetractions(FileStoreTable version) {
+  public void checkRetractions(FileStoreTable version) {
     changes.ifPresent(input -> Retractions.check(input, version));
   }
 

@@ -1,4 +1,4 @@
-package dev.spillway.spark.sink;
+package dev.spillway.spark.input;
 
 import static org.apache.spark.sql.functions.col;
 
@@ -28,7 +28,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 
 /** Gives rows the columns of a table, for the ways in where Paimon's analyzer does not. */
-final class TableColumns {
+public final class TableColumns {
   private TableColumns() {}
 
   /**
@@ -38,17 +38,17 @@ final class TableColumns {
    * @param trailing columns of the input that stay, after the table's
    * @param fillNested whether a missing field of a struct is null too, rather than an error
    */
-  static Dataset<Row> byName(
+  public static Dataset<Row> byName(
       Dataset<Row> input, FileStoreTable table, List<String> trailing, boolean fillNested) {
     ColumnNames given = ColumnNames.of(input.schema());
     List<String> unknown = new ArrayList<>(ColumnNames.of(table).lacking(given.all()));
     unknown.removeAll(trailing);
     if (!unknown.isEmpty()) {
-      throw SinkErrors.unknownColumns(table.fullName(), unknown);
+      throw InputErrors.unknownColumns(table.fullName(), unknown);
     }
     List<String> missingKeys = given.lacking(table.primaryKeys());
     if (!missingKeys.isEmpty()) {
-      throw SinkErrors.missingKey(table.fullName(), missingKeys);
+      throw InputErrors.missingKey(table.fullName(), missingKeys);
     }
     StructType wanted = sparkType(table.rowType());
     for (String name : trailing) {
@@ -73,7 +73,7 @@ final class TableColumns {
    * Takes rows that fit one version of a table to a later one, by field id. Empty if a column's
    * type has changed: only Paimon's reader knows how to convert those.
    */
-  static Optional<Dataset<Row>> carryOver(Dataset<Row> rows, RowType from, RowType to) {
+  public static Optional<Dataset<Row>> carryOver(Dataset<Row> rows, RowType from, RowType to) {
     if (from.equals(to)) {
       return Optional.of(rows);
     }

@@ -1,4 +1,4 @@
-package dev.spillway.spark.sink;
+package dev.spillway.spark.input;
 
 import java.util.List;
 import java.util.Optional;
@@ -9,31 +9,31 @@ import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.StructType;
 
 /** The columns of an input or a table, matched by the session's rule for letter case. */
-record ColumnNames(List<String> all) {
-  static ColumnNames of(StructType input) {
+public record ColumnNames(List<String> all) {
+  public static ColumnNames of(StructType input) {
     return new ColumnNames(List.of(input.fieldNames()));
   }
 
-  static ColumnNames of(FileStoreTable table) {
+  public static ColumnNames of(FileStoreTable table) {
     return new ColumnNames(table.rowType().getFieldNames());
   }
 
   /** The column of exactly this name, whatever characters it has. */
-  static Column column(String name) {
+  public static Column column(String name) {
     return new Column(QuotingUtils.quoteIdentifier(name));
   }
 
-  Optional<String> find(String name) {
+  public Optional<String> find(String name) {
     var same = SQLConf.get().resolver();
     return all.stream().filter(candidate -> (Boolean) same.apply(candidate, name)).findFirst();
   }
 
-  boolean has(String name) {
+  public boolean has(String name) {
     return find(name).isPresent();
   }
 
   /** Those of these names that are not here. */
-  List<String> lacking(List<String> names) {
+  public List<String> lacking(List<String> names) {
     return names.stream().filter(name -> !has(name)).toList();
   }
 }

@@ -1,0 +1,34 @@
+package dev.spillway.spark.input;
+
+import dev.spillway.SpillwayException;
+import java.util.List;
+
+/** The errors about a write's input. Each gives the problem, the cause and the remedy. */
+public final class InputErrors {
+  private InputErrors() {}
+
+  public static SpillwayException cannotApply(
+      String column, String table, String cause, String remedy) {
+    return new SpillwayException(
+        "Cannot apply the changes in the column '%s' to %s: %s. %s"
+            .formatted(column, table, cause, remedy));
+  }
+
+  static SpillwayException unknownColumns(String table, List<String> columns) {
+    return new SpillwayException(
+        """
+        Cannot write to %s: the input has the columns %s, which the table lacks. Drop them from \
+        the input, add them to the table, or set the write option 'write.merge-schema' to true.\
+        """
+            .formatted(table, columns));
+  }
+
+  static SpillwayException missingKey(String table, List<String> columns) {
+    return new SpillwayException(
+        """
+        Cannot write to %s: columns go by name, and the input lacks %s of the primary key. Add or \
+        rename them in the query.\
+        """
+            .formatted(table, columns));
+  }
+}
