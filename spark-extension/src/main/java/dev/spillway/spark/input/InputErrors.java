@@ -31,4 +31,13 @@ public final class InputErrors {
         """
             .formatted(table, columns));
   }
+
+  static SpillwayException ambiguousOrder(String table, String column, List<String> unknown) {
+    return new SpillwayException(
+        """
+        Cannot write to %s: the input's columns fit neither by order nor by name. Its '%s' is in \
+        another place in the table, and the table lacks %s. Give the columns the table's names.\
+        """
+            .formatted(table, column, unknown));
+  }
 }

@@ -3,7 +3,6 @@ package dev.spillway.spark.input;
 import dev.spillway.spark.commit.LatestSchema;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.spark.commands.SchemaEvolutionHelper$;
@@ -20,11 +19,8 @@ public record TableInput(
   /**
    * Binds a query to the table, and stores the merged schema if the options ask for one. A refusal
    * comes before that.
-   *
-   * @param namedTable whether the user named the table, and so can expect its names to count
    */
-  public static TableInput bind(
-      Dataset<Row> query, FileStoreTable table, Options options, boolean namedTable) {
+  public static TableInput bind(Dataset<Row> query, FileStoreTable table, Options options) {
     Optional<ChangeInput> changes = ChangeInput.of(query.schema(), table);
     StructType values = changes.map(it -> it.values(query)).orElseGet(query::schema);
     boolean merges = EVOLUTION.mergeSchemaEnabled(options);
@@ -39,7 +35,7 @@ public record TableInput(
             new TableInput(
                 version,
                 changes,
-                fitsByName(ColumnNames.of(values), ColumnNames.of(version), namedTable || merges),
+                changes.isPresent() || ColumnOrder.isByName(values, version),
                 merges);
     TableInput planned = into.apply(merged);
     planned.checkRetractions(merged);
@@ -63,17 +59,5 @@ public record TableInput(
   /** Fails if these are changes, and this version of the table cannot take them. */
   public void checkRetractions(FileStoreTable version) {
     changes.ifPresent(input -> Retractions.check(input, version));
-  }
-
-  /**
-   * Plain rows go by position, as in Paimon's own sink, unless they all have names of the table's
-   * in other places, and either are too few for that or were meant by name.
-   */
-  private static boolean fitsByName(ColumnNames given, ColumnNames stored, boolean namesCount) {
-    List<String> matched =
-        given.all().stream().flatMap(name -> stored.find(name).stream()).toList();
-    return !matched.equals(stored.all())
-        && Set.copyOf(matched).size() == given.all().size()
-        && (namesCount || given.all().size() < stored.all().size());
   }
 }

@@ -1,8 +1,11 @@
 package dev.spillway.spark.settings;
 
+import dev.spillway.SpillwayException;
 import dev.spillway.arrow.options.Option;
 import java.util.List;
+import java.util.Map;
 import org.apache.paimon.utils.Preconditions;
+import org.apache.spark.unsafe.types.UTF8String;
 
 /** The options that Spillway adds to a write. */
 public final class WriteOptions {
@@ -31,4 +34,30 @@ public final class WriteOptions {
   public static final List<Option<?>> ALL = List.of(TXN_APP_ID, TXN_VERSION);
 
   private WriteOptions() {}
+
+  /** Fails on a key that is nearly the name of one of these. Paimon would ignore it. */
+  public static void checkSpelling(Map<String, String> options) {
+    for (String key : options.keySet()) {
+      for (Option<?> option : ALL) {
+        if (!option.isNamed(key) && isNearMiss(letters(key), letters(option.name()))) {
+          throw new SpillwayException(
+              "Unknown write option '%s', which would have no effect. Use '%s' instead, or remove it."
+                  .formatted(key, option.name()));
+        }
+      }
+    }
+  }
+
+  private static boolean isNearMiss(String key, String name) {
+    String bare = key.replaceFirst("^(spark)?(spillway|paimon|delta)?(write)?", "");
+    int typos =
+        UTF8String.fromString(bare.replace("transaction", "txn").replace("application", "app"))
+            .levenshteinDistance(UTF8String.fromString(name));
+    // A short name is near many words that mean something else.
+    return typos <= name.length() / 4;
+  }
+
+  private static String letters(String key) {
+    return Option.normalize(key).replaceAll("[^a-z]", "");
+  }
 }

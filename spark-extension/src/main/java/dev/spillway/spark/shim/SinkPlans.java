@@ -1,6 +1,8 @@
 package dev.spillway.spark.shim;
 
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.spark.commands.PaimonDynamicPartitionOverwriteCommand;
 import org.apache.paimon.table.FileStoreTable;
@@ -11,7 +13,12 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.logical.AppendData;
+import org.apache.spark.sql.catalyst.plans.logical.CreateTableAsSelect;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.OverwriteByExpression;
+import org.apache.spark.sql.catalyst.plans.logical.OverwritePartitionsDynamic;
+import org.apache.spark.sql.catalyst.plans.logical.ReplaceTableAsSelect;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.classic.ExpressionColumnNode;
 import org.apache.spark.sql.connector.catalog.Table;
@@ -19,6 +26,7 @@ import org.apache.spark.sql.connector.write.BatchWrite;
 import org.apache.spark.sql.connector.write.DataWriterFactory;
 import org.apache.spark.sql.connector.write.PhysicalWriteInfo;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
+import org.apache.spark.sql.execution.datasources.SaveIntoDataSourceCommand;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.execution.datasources.v2.StreamWriterCommitProgress;
 import org.apache.spark.sql.execution.datasources.v2.WriteToDataSourceV2;
@@ -78,6 +86,31 @@ public final class SinkPlans {
         ? overwrite.copy(
             relation, table, overwrite.query(), overwrite.writeOptions(), overwrite.isByName())
         : (LogicalPlan) command.withNewTable(relation);
+  }
+
+  /** The options of a statement that writes, from both places where Spark keeps them. */
+  public static Map<String, String> optionsOf(LogicalPlan plan) {
+    Map<String, String> options = new HashMap<>();
+    if (plan instanceof V2WriteCommand command
+        && command.table() instanceof DataSourceV2Relation relation) {
+      options.putAll(relation.options().asCaseSensitiveMap());
+    }
+    if (plan instanceof AppendData append) {
+      options.putAll(Scala.map(append.writeOptions()));
+    } else if (plan instanceof OverwriteByExpression overwrite) {
+      options.putAll(Scala.map(overwrite.writeOptions()));
+    } else if (plan instanceof OverwritePartitionsDynamic overwrite) {
+      options.putAll(Scala.map(overwrite.writeOptions()));
+    } else if (plan instanceof PaimonDynamicPartitionOverwriteCommand overwrite) {
+      options.putAll(Scala.map(overwrite.writeOptions()));
+    } else if (plan instanceof CreateTableAsSelect create) {
+      options.putAll(Scala.map(create.writeOptions()));
+    } else if (plan instanceof ReplaceTableAsSelect replace) {
+      options.putAll(Scala.map(replace.writeOptions()));
+    } else if (plan instanceof SaveIntoDataSourceCommand save) {
+      options.putAll(Scala.map(save.options()));
+    }
+    return options;
   }
 
   public static Column column(Expression expression) {

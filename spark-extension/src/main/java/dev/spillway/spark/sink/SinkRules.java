@@ -8,6 +8,7 @@ public final class SinkRules {
 
   public static void inject(SparkSessionExtensions extensions) {
     extensions.injectHintResolutionRule(session -> new TakePathWrites());
+    extensions.injectPostHocResolutionRule(session -> new CheckWriteOptions());
     extensions.injectPostHocResolutionRule(GuardIdempotentWrites::new);
     extensions.injectPostHocResolutionRule(InstallSink::new);
   }

@@ -5,6 +5,7 @@ import dev.spillway.spark.commit.LatestSchema;
 import dev.spillway.spark.input.TableColumns;
 import dev.spillway.spark.input.TableInput;
 import dev.spillway.spark.settings.Settings;
+import dev.spillway.spark.settings.WriteOptions;
 import dev.spillway.spark.shim.MicroBatch;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.SinkPlans;
@@ -93,6 +94,7 @@ final class SpillwaySink implements Sink {
   }
 
   private Run start(MicroBatch batch, Dataset<Row> rows) {
+    WriteOptions.checkSpelling(batch.options());
     if (refreshCatalog != null) {
       // Paimon does the same to a table that a query names by path.
       Map<String, String> dynamic = new HashMap<>(batch.options());
@@ -100,7 +102,7 @@ final class SpillwaySink implements Sink {
       table = table.copy(dynamic);
     }
     Options options = Options.fromMap(batch.options());
-    TableInput input = TableInput.bind(rows, table, options, refreshCatalog != null);
+    TableInput input = TableInput.bind(rows, table, options);
     if (refreshCatalog != null && input.table().schema().id() != table.schema().id()) {
       refreshCatalog.run();
     }

@@ -6,6 +6,7 @@ import dev.spillway.spark.commit.TxnId;
 import dev.spillway.spark.input.ChangeInput;
 import dev.spillway.spark.input.TableInput;
 import dev.spillway.spark.settings.Settings;
+import dev.spillway.spark.settings.WriteOptions;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.CommitProtocol;
 import java.util.Map;
@@ -69,6 +70,7 @@ final class TakePathWrites extends Rule<LogicalPlan> {
 
   private static LogicalPlan take(
       LogicalPlan query, FileStoreTable table, Map<String, String> options, boolean overwrites) {
+    WriteOptions.checkSpelling(options);
     Optional<TxnId> txn = TxnId.in(options);
     Consumer<Dataset<Row>> body =
         rows -> {
@@ -88,7 +90,7 @@ final class TakePathWrites extends Rule<LogicalPlan> {
   private static void write(
       Dataset<Row> rows, FileStoreTable table, Options options, boolean overwrites) {
     Settings settings = Settings.of(rows.sparkSession());
-    TableInput input = TableInput.bind(rows, table, options, false);
+    TableInput input = TableInput.bind(rows, table, options);
     new DatasetWrite(settings, options, overwrites)
         .run(input.table(), input.align(rows), CommitProtocol.STATEMENT, null);
   }
