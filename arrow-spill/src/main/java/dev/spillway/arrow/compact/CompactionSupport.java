@@ -31,21 +31,23 @@ public final class CompactionSupport {
           new Fallback(
               Reason.TABLE_OPTION,
               "'changelog-producer' is '" + producer + "', so compaction writes the changelog",
-              "Set it to 'on-read'."));
+              "Keep it if Flink or another engine needs the old rows, which only Spillway can rebuild."
+                  + " Otherwise pause the writers, let the streams catch up, run sys.compact, and then set it to 'on-read'."));
     }
     if (options.recordLevelExpireTime() != null) {
-      reasons.add(option(CoreOptions.RECORD_LEVEL_EXPIRE_TIME.key()));
+      reasons.add(option(CoreOptions.RECORD_LEVEL_EXPIRE_TIME.key(), "old rows may stay"));
     }
     if (options.lookupRemoteFileEnabled()) {
-      reasons.add(option(CoreOptions.LOOKUP_REMOTE_FILE_ENABLED.key()));
+      reasons.add(
+          option(CoreOptions.LOOKUP_REMOTE_FILE_ENABLED.key(), "no other writer needs its files"));
     }
     return reasons;
   }
 
-  private static Fallback option(String key) {
+  private static Fallback option(String key, String condition) {
     return new Fallback(
         Reason.TABLE_OPTION,
         "the option '" + key + "' is set",
-        "Unset '" + key + "' with ALTER TABLE.");
+        "Unset '" + key + "' with ALTER TABLE, if " + condition + ".");
   }
 }

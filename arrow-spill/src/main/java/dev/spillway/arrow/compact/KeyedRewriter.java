@@ -6,23 +6,35 @@ import dev.spillway.arrow.merge.MergeRule;
 import dev.spillway.arrow.merge.MergedRecords;
 import dev.spillway.arrow.merge.RecordLayout;
 import dev.spillway.arrow.merge.RecordMerge;
+import dev.spillway.arrow.merge.SequenceTies;
 import dev.spillway.arrow.scan.KeyedFiles;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.paimon.CoreOptions;
+import org.apache.paimon.KeyValue;
+import org.apache.paimon.KeyValueFileStore;
 import org.apache.paimon.compact.CompactResult;
 import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.deletionvectors.BucketedDvMaintainer;
 import org.apache.paimon.deletionvectors.DeletionVector;
 import org.apache.paimon.io.DataFileMeta;
+import org.apache.paimon.manifest.ManifestEntry;
 import org.apache.paimon.mergetree.Levels;
 import org.apache.paimon.mergetree.MergeTreeWriter;
 import org.apache.paimon.mergetree.SortedRun;
 import org.apache.paimon.mergetree.compact.CompactRewriter;
 import org.apache.paimon.mergetree.compact.MergeTreeCompactManager;
 import org.apache.paimon.operation.AbstractFileStoreWrite.WriterContainer;
+import org.apache.paimon.reader.RecordReader;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.RowType;
 import org.apache.paimon.utils.IOFunction;
@@ -78,11 +90,21 @@ final class KeyedRewriter implements CompactRewriter {
     List<DataFileMeta> outputs;
     try (Rewrites.Output output = rewrites.newOutput(partition, bucket, level, 0);
         OlderRecords older = above.isEmpty() ? null : olderRecords(merge.layout(), above)) {
-      for (List<SortedRun> section : sections) {
-        try (SectionRuns runs =
-                new SectionRuns(rewrites, merge, opener, lookupBytes + output.retainedBytes());
-            MergedRecords merged = merge.merge(runs.open(section), dropDelete, older)) {
-          output.copy(merged, () -> lookupBytes + runs.retainedBytes() + merged.retainedBytes());
+      SequenceTies ties = new SequenceTies(table, partition, bucket, rewrites.context.paimonDisk());
+      if (ties.existAmong(SequenceTies.suspects(inputs, keyOrder(), options))) {
+        BatchSource records = merge.run(inReadOrder(ties, inputs, values));
+        try (MergedRecords merged = merge.merge(List.of(records), dropDelete, older)) {
+          long readerBytes =
+              rewrites.readerBytes(inputs) * Math.min(inputs.size(), options.sortSpillThreshold());
+          output.copy(merged, () -> lookupBytes + readerBytes + merged.retainedBytes());
+        }
+      } else {
+        for (List<SortedRun> section : sections) {
+          try (SectionRuns runs =
+                  new SectionRuns(rewrites, merge, opener, lookupBytes + output.retainedBytes());
+              MergedRecords merged = merge.merge(runs.open(section), dropDelete, older)) {
+            output.copy(merged, () -> lookupBytes + runs.retainedBytes() + merged.retainedBytes());
+          }
         }
       }
       outputs = output.finish();
@@ -131,6 +153,26 @@ final class KeyedRewriter implements CompactRewriter {
         }
       }
     }
+  }
+
+  /** The inputs' records as a plain read of the whole bucket orders them. */
+  private RecordReader<List<KeyValue>> inReadOrder(
+      SequenceTies ties, List<DataFileMeta> inputs, RowType values) throws IOException {
+    Map<String, Integer> places = new HashMap<>();
+    for (ManifestEntry entry :
+        table.store().newScan().withPartitionBucket(partition, bucket).dropStats().plan().files()) {
+      places.put(entry.fileName(), places.size());
+    }
+    // This write's own files are in no manifest yet, and will come last.
+    List<DataFileMeta> listed = new ArrayList<>(levels().allFiles());
+    listed.sort(Comparator.comparing(file -> places.getOrDefault(file.fileName(), places.size())));
+    Set<String> names = inputs.stream().map(DataFileMeta::fileName).collect(Collectors.toSet());
+    return ties.inReadOrder(
+        listed, file -> names.contains(file.fileName()), values, DeletionVector.factory(vectors()));
+  }
+
+  private Comparator<InternalRow> keyOrder() {
+    return ((KeyValueFileStore) table.store()).newKeyComparator();
   }
 
   private RecordMerge newMerge(RowType values, boolean looksUp) {

@@ -59,6 +59,9 @@ public final class KeyReducer implements AutoCloseable {
       start = end;
     }
     move(batch, rows, kept);
+    if (!rule.stores()) {
+      rule.sums().hideOverflows(layout.values(records));
+    }
   }
 
   @Override
@@ -105,10 +108,12 @@ public final class KeyReducer implements AutoCloseable {
     merging = goesOn;
     KeyValue result = goesOn ? null : function.getResult();
     if (result != null && (result.isAdd() || !dropRetractions)) {
-      PaimonValues.appendRow(records.columns(), layout.keyType(), result.key());
-      layout.sequences(records).appendLong(result.sequenceNumber());
-      layout.kinds(records).appendInt(result.valueKind().toByteValue());
-      PaimonValues.appendRow(layout.values(records), layout.valueType(), result.value());
+      if (rule.stores()) {
+        rule.sums().checkStorable(result.value());
+      } else {
+        result.replaceValue(rule.sums().hideOverflows(result.value()));
+      }
+      layout.append(result, records);
     }
   }
 

@@ -15,13 +15,16 @@ import org.jspecify.annotations.Nullable;
  * @param levelsHoldTotals whether, of the records above level 0, only the one in the lowest level
  *     counts, since a compaction with lookups has merged the others into it
  * @param mergesLoneRecords whether the only record of a key goes through the function too
+ * @param stores whether the results go to a file, and not to a reader
  */
 public record MergeRule(
     MergeEngine engine,
     MergeFunction<KeyValue> function,
     boolean ignoresRetractions,
     boolean levelsHoldTotals,
-    boolean mergesLoneRecords) {
+    boolean mergesLoneRecords,
+    DecimalSums sums,
+    boolean stores) {
 
   public static MergeRule ofNewRows(FileStoreTable table) {
     return of(table, null, false, false);
@@ -44,6 +47,8 @@ public record MergeRule(
         PrimaryKeyTableUtils.createMergeFunctionFactory(table.schema()).create(readType),
         options.ignoreDelete(),
         stored && options.needLookup() && options.mergeEngine() != MergeEngine.FIRST_ROW,
-        looksUp);
+        looksUp,
+        new DecimalSums(options, readType == null ? table.rowType() : readType),
+        readType == null);
   }
 }

@@ -4,9 +4,11 @@ import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BytesColumn;
 import dev.spillway.arrow.column.Column;
 import dev.spillway.arrow.column.FixedColumn;
+import dev.spillway.arrow.column.PaimonValues;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
+import org.apache.paimon.KeyValue;
 import org.apache.paimon.KeyValueFileStore;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataType;
@@ -101,6 +103,14 @@ public final class RecordLayout implements RunFormat {
 
   public FixedColumn levels(Batch batch) {
     return (FixedColumn) batch.column(storedCount + 2);
+  }
+
+  /** Fills a data file's columns from one of Paimon's records. */
+  void append(KeyValue record, Batch batch) {
+    PaimonValues.appendRow(batch.columns(), keyType, record.key());
+    sequences(batch).appendLong(record.sequenceNumber());
+    kinds(batch).appendInt(record.valueKind().toByteValue());
+    PaimonValues.appendRow(values(batch), valueType, record.value());
   }
 
   /** Orders two records by their keys alone. */

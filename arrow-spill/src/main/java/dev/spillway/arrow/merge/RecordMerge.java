@@ -3,8 +3,10 @@ package dev.spillway.arrow.merge;
 import dev.spillway.arrow.column.BatchSource;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
+import org.apache.paimon.KeyValue;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.mergetree.SortedRun;
+import org.apache.paimon.reader.RecordReader;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.RowType;
 import org.apache.paimon.utils.IOFunction;
@@ -65,5 +67,10 @@ public final class RecordMerge {
    */
   public BatchSource run(List<DataFileMeta> files, IOFunction<DataFileMeta, BatchSource> opener) {
     return new StoredRun(layout, order, files, opener, allocator);
+  }
+
+  /** The same for records that {@link SequenceTies} has put in order, which the merge keeps. */
+  public BatchSource run(RecordReader<List<KeyValue>> keys) {
+    return new OrderedRecords(layout, order, keys, allocator);
   }
 }

@@ -1,0 +1,103 @@
+package dev.spillway.arrow.merge;
+
+import dev.spillway.SpillwayException;
+import dev.spillway.arrow.column.Column;
+import dev.spillway.arrow.column.FixedColumn;
+import dev.spillway.arrow.column.PhysicalType;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.data.Decimal;
+import org.apache.paimon.data.GenericRow;
+import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.types.DecimalType;
+import org.apache.paimon.types.RowType;
+import org.apache.paimon.utils.InternalRowUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Paimon adds decimals of up to 18 digits as longs, and lets the sum outgrow its precision. Such a
+ * sum is stored as it is, since a retraction or a wider type makes it right again, and reads as
+ * null. One that outgrows the four bytes of a short decimal cannot be stored.
+ */
+public final class DecimalSums {
+  private final RowType type;
+  private final int[] columns;
+
+  /** For the columns of a read or a write. */
+  public DecimalSums(CoreOptions options, RowType type) {
+    this.type = type;
+    this.columns =
+        IntStream.range(0, type.getFieldCount())
+            .filter(
+                i ->
+                    type.getTypeAt(i) instanceof DecimalType decimal
+                        && Decimal.isCompact(decimal.getPrecision())
+                        && "sum".equals(functionOf(options, type.getFields().get(i).name())))
+            .toArray();
+  }
+
+  /** The aggregate function that the options name for a column, if any. */
+  public static @Nullable String functionOf(CoreOptions options, String column) {
+    String own = options.fieldAggFunc(column);
+    return own != null ? own : options.fieldsDefaultFunc();
+  }
+
+  /** Turns the sums that exceed their precision into nulls, as a reader sees them. */
+  public void hideOverflows(List<Column> values) {
+    for (int column : columns) {
+      FixedColumn sums = (FixedColumn) values.get(column);
+      long limit = limit(column);
+      for (int row = 0; row < sums.size(); row++) {
+        if (sums.valueAt(row) >= limit || sums.valueAt(row) <= -limit) {
+          sums.markNull(row);
+        }
+      }
+    }
+  }
+
+  /** The same for one of Paimon's rows. */
+  public InternalRow hideOverflows(InternalRow row) {
+    InternalRow shown = row;
+    for (int column : columns) {
+      long sum = unscaled(row, column);
+      if (sum >= limit(column) || sum <= -limit(column)) {
+        GenericRow copy = new GenericRow(type.getFieldCount());
+        for (int i = 0; i < copy.getFieldCount(); i++) {
+          copy.setField(i, i == column ? null : InternalRowUtils.get(shown, i, type.getTypeAt(i)));
+        }
+        shown = copy;
+      }
+    }
+    return shown;
+  }
+
+  /** Fails if a file would hold another number than one of the row's sums. */
+  void checkStorable(InternalRow row) {
+    for (int column : columns) {
+      long sum = unscaled(row, column);
+      DecimalType decimal = (DecimalType) type.getTypeAt(column);
+      if (sum != (int) sum && PhysicalType.of(decimal) == PhysicalType.INT) {
+        throw new SpillwayException(
+            "Cannot store the sum %s in column '%s': it would overflow %s. Nothing is committed. Widen the column with ALTER COLUMN to DECIMAL(18, %d), and run the statement again."
+                .formatted(
+                    BigDecimal.valueOf(sum, decimal.getScale()),
+                    type.getFields().get(column).name(),
+                    decimal,
+                    decimal.getScale()));
+      }
+    }
+  }
+
+  private long unscaled(InternalRow row, int column) {
+    DecimalType decimal = (DecimalType) type.getTypeAt(column);
+    return row.isNullAt(column)
+        ? 0
+        : row.getDecimal(column, decimal.getPrecision(), decimal.getScale()).toUnscaledLong();
+  }
+
+  private long limit(int column) {
+    return (long) Math.pow(10, PhysicalType.precision(type.getTypeAt(column)));
+  }
+}
