@@ -7,9 +7,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Every error that a user of the change reader can meet: the problem, its cause and the remedy. */
 public final class ChangeErrors {
+  private static final String NEW_CHECKPOINT =
+      "start it with a new checkpoint and no starting version, and rebuild its output; with"
+          + " 'consumer-id', also set 'consumer.ignore-progress'='true' for that start.";
   static final String START_OVER =
-      "Start the query with a new checkpoint and rebuild its output from a full read."
-          + " With 'consumer-id', also set 'consumer.ignore-progress'='true' for that start.";
+      "If the query writes to a Paimon table, restart it with the write option 'resync'='true', which"
+          + " rebuilds that table from a full read. Otherwise "
+          + NEW_CHECKPOINT;
 
   private ChangeErrors() {}
 
@@ -56,13 +60,27 @@ public final class ChangeErrors {
         table, cause, available);
   }
 
-  public static ChangeReadException expired(String table, long from, long to, String available) {
+  public static ChangeReadException tagOrTime(String table, String text) {
     return error(
+        "Cannot read changes of %s: it has tags with names like '%s', but none of that name, which may"
+            + " have expired. Name a tag that exists, or write TIMESTAMP '%2$s' to mean the time.",
+        table, text);
+  }
+
+  public static ChangeReadException tagOrVersion(String table, String option, String text) {
+    return error(
+        "Cannot read changes of %s: '%s' is %s, which is both a tag and a version. Rename the tag with"
+            + " sys.rename_tag. Or call paimon_changes, where only a string is a tag.",
+        table, option, text);
+  }
+
+  public static ChangeReadException expired(String table, long from, long to, String available) {
+    return resync(
         "Cannot read changes of %s: snapshots %d to %d are needed, but snapshot %d has expired and"
-            + " the table has %s. Read from a later version, or start a stream with a new"
-            + " checkpoint and rebuild its output. To prevent this, set 'consumer-id' on the stream"
+            + " the table has %s. Its changes are lost, so rebuild the output from a full read."
+            + " For a stream: %s To prevent this, set 'consumer-id' on the stream"
             + " or raise 'snapshot.time-retained'.",
-        table, from, to, from, available);
+        table, from, to, from, available, START_OVER);
   }
 
   public static ChangeReadException rolledBack(String table, long snapshot) {
@@ -75,7 +93,7 @@ public final class ChangeErrors {
 
   public static ChangeReadException mergeOptionChanged(
       String table, String option, long fromSchema, long toSchema) {
-    return error(
+    return resync(
         "Cannot read changes of %s: the merge option '%s' changed between schema %d and schema %d,"
             + " which alters rows without a commit. Read from the second version after the change."
             + " For a stream: %s",
@@ -83,10 +101,11 @@ public final class ChangeErrors {
   }
 
   public static ChangeReadException lookupSwitched(String table, long earlier, long later) {
-    return error(
+    return resync(
         "Cannot read changes of %s: 'changelog-producer'='lookup' or 'force-lookup' was switched"
             + " between snapshots %d and %d while keys were in several levels, which alters how"
-            + " they merge. Compact the table fully before such a switch. For a stream: %s",
+            + " they merge, and the table's own rows with it. Compact the table fully before such a"
+            + " switch. For a stream: %s",
         table, earlier, later, START_OVER);
   }
 
@@ -98,7 +117,7 @@ public final class ChangeErrors {
   }
 
   public static ChangeReadException replaced(String table, long schema) {
-    return error(
+    return resync(
         "Cannot read changes of %s: REPLACE TABLE gave it other columns in schema %d, and rows"
             + " from before and after that do not fit one set of columns. Read only versions"
             + " written after the replacement. For a stream: %s",
@@ -106,7 +125,7 @@ public final class ChangeErrors {
   }
 
   public static ChangeReadException inconsistentHistory(String table, long snapshot) {
-    return error(
+    return resync(
         "Cannot read changes of %s: the delta of snapshot %d does not lead from the previous"
             + " snapshot to it, as happens after a manifest repair. Read from a later version."
             + " For a stream: %s",
@@ -116,9 +135,8 @@ public final class ChangeErrors {
   public static ChangeReadException inexactHandOver(String table, String from, String cause) {
     return error(
         "Cannot resume %s from %s, which Paimon's own source wrote: %s. Let that source catch up"
-            + " while the writers are paused and switch then, or start with a new checkpoint and"
-            + " a new 'consumer-id'.",
-        table, from, cause);
+            + " while the writers are paused and switch then. Otherwise %s",
+        table, from, cause, NEW_CHECKPOINT);
   }
 
   public static ChangeReadException unreadableOffset(String json, @Nullable Throwable cause) {
@@ -126,7 +144,8 @@ public final class ChangeErrors {
         "Cannot read the checkpoint's offset "
             + json
             + ": it is damaged, or was written by a newer Spillway or another source. Use the"
-            + " release that wrote it, or start with a new checkpoint.",
+            + " release that wrote it. Otherwise "
+            + NEW_CHECKPOINT,
         cause);
   }
 
@@ -138,7 +157,7 @@ public final class ChangeErrors {
             "Cannot read the changes in snapshot %d of %s: a data file is gone, or cannot be opened: %s."
                 + " If it is gone, its snapshot most likely expired during the read. Then set"
                 + " 'consumer-id' on the stream or raise"
-                + " 'snapshot.time-retained', and read from a version that still exists.",
+                + " 'snapshot.time-retained', and rebuild the output from a full read.",
             snapshot,
             table,
             cause.getMessage()),
@@ -146,7 +165,7 @@ public final class ChangeErrors {
   }
 
   private static ChangeReadException rewritten(String table, String problem) {
-    return error(
+    return resync(
         "Cannot continue reading changes of %s: %s. A rollback, a branch fast-forward or a"
             + " re-creation of the table replaced it, so rows already emitted cannot be retracted. %s",
         table, problem, START_OVER);
@@ -155,5 +174,10 @@ public final class ChangeErrors {
   @SuppressWarnings("AnnotateFormatMethod") // The annotation is not on the class path.
   static ChangeReadException error(String format, Object... arguments) {
     return new ChangeReadException(String.format(Locale.ROOT, format, arguments), null);
+  }
+
+  @SuppressWarnings("AnnotateFormatMethod")
+  static ChangeReadException resync(String format, Object... arguments) {
+    return new ResyncRequiredException(String.format(Locale.ROOT, format, arguments));
   }
 }

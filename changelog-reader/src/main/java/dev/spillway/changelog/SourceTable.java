@@ -4,6 +4,7 @@ import java.io.Serializable;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.FileStore;
 import org.apache.paimon.KeyValueFileStore;
@@ -76,7 +77,11 @@ public record SourceTable(FileStoreTable paimon, ChangeOptions options, String n
                         loaded.fullName(),
                         "the table or its branch has no schema",
                         "Check the path and the 'branch' option."));
-    return loaded.copy(overridden(latest, overrides));
+    Map<String, String> options = new HashMap<>(overridden(latest, overrides).options());
+    Set<String> overruled =
+        RangeOptions.overruled(new ChangeOptions(readOptions), new ChangeOptions(options));
+    options.keySet().removeIf(key -> overruled.contains(ChangeOptions.normalize(key)));
+    return loaded.copy(latest.copy(options));
   }
 
   private static TableSchema overridden(TableSchema schema, Map<String, String> overrides) {

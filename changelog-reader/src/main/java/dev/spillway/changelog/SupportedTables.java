@@ -2,6 +2,7 @@ package dev.spillway.changelog;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.DataType;
@@ -16,6 +17,13 @@ public final class SupportedTables {
   private static final String OUTSIDE_FILES = "keeps values outside the data files";
   private static final String DROPS_CHANGES = "drops changes that later ones depend on";
   private static final String FILTER_INSTEAD = "Remove it, and filter the changes in the query.";
+  private static final Set<String> SHAPE_FILES =
+      Set.of(
+          "pk-clustering-override",
+          "data-evolution.enabled",
+          "blob-field",
+          "vector-field",
+          "column-type");
 
   /**
    * One reason why a table's changes cannot be rebuilt.
@@ -65,6 +73,13 @@ public final class SupportedTables {
   /** Fails unless the table has a change feed. */
   public static void check(String table, TableSchema schema) {
     failOnFirst(table, refusals(schema));
+  }
+
+  /** The same for an earlier schema, of which only the files are left. */
+  public static void checkFiles(String table, TableSchema schema) {
+    failOnFirst(
+        table,
+        refusals(schema).stream().filter(refusal -> SHAPE_FILES.contains(refusal.name())).toList());
   }
 
   /** Fails unless on-read can stand in for the changelog producer of a table with these options. */
@@ -123,7 +138,9 @@ public final class SupportedTables {
   /** How to get Paimon's own changelog of this table, given the best producer that it can have. */
   private String storedChanges(String producer) {
     return keyed && !storesChangelog()
-        ? "Set 'changelog-producer'='" + producer + "', and stream with 'read.changelog'."
+        ? "Set 'changelog-producer'='"
+            + producer
+            + "' after a full sys.compact, and stream with 'read.changelog'."
         : plainStream();
   }
 

@@ -1,5 +1,6 @@
 package dev.spillway.changelog.diff;
 
+import dev.spillway.arrow.merge.DecimalSums;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.TableErrors;
 import dev.spillway.changelog.records.SortedRun;
@@ -12,21 +13,15 @@ import java.util.stream.Collectors;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.KeyValue;
 import org.apache.paimon.data.InternalRow;
-import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.mergetree.compact.MergeFunction;
 import org.apache.paimon.mergetree.compact.MergeFunctionFactory;
 import org.apache.paimon.table.PrimaryKeyTableUtils;
 import org.apache.paimon.types.RowType;
 import org.apache.paimon.utils.UserDefinedSeqComparator;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Merges one key's records before and after a commit, as a batch read of either side would. */
 final class BeforeAfterMerger {
-  private static final Logger LOG = LoggerFactory.getLogger(BeforeAfterMerger.class);
-  private static final Comparator<DataFileMeta> TIE_BREAK =
-      Comparator.comparing(DataFileMeta::creationTime).thenComparing(DataFileMeta::fileName);
 
   private final String tableName;
   // A merge function reuses its result, and both results are needed at once.
@@ -34,10 +29,10 @@ final class BeforeAfterMerger {
   private final MergeFunction<KeyValue> afterFunction;
   private final @Nullable UserDefinedSeqComparator sequenceFields;
   private final RowEquality equality;
-  private final boolean crossPartition;
+
   private final boolean newestWins;
   private final Comparator<SortedRun> mergeOrder = this::compare;
-  private boolean warnedOfTie;
+  private final DecimalSums sums;
 
   BeforeAfterMerger(SourceTable table) {
     RowType rowType = table.schema().logicalRowType();
@@ -49,14 +44,14 @@ final class BeforeAfterMerger {
     this.afterFunction = functions.create();
     this.sequenceFields = UserDefinedSeqComparator.create(rowType, options);
     this.equality = new RowEquality(rowType);
-    this.crossPartition = table.crossPartition();
-    this.newestWins = Visibility.newestRecordWins(options) && !crossPartition;
+    this.newestWins = Visibility.newestRecordWins(options);
+    this.sums = new DecimalSums(options, rowType);
   }
 
   /** Whether records with a lower sequence number than this one can be left out of the merge. */
-  boolean hidesOlder(KeyValue record) {
+  boolean hidesOlder(KeyValue record, CommitFiles step) {
     // A retraction may be ignored, by 'ignore-delete'.
-    return newestWins && record.isAdd();
+    return newestWins && record.isAdd() && step.visibility() == Visibility.MERGED;
   }
 
   /** Puts the runs that stand on one key into the order in which their records merge. */
@@ -68,7 +63,7 @@ final class BeforeAfterMerger {
 
   /** The visible row on one side, or null. It is valid until the next merge of that side. */
   @Nullable InternalRow merge(List<SortedRun> sorted, Side side, CommitFiles step) {
-    if (!crossPartition || sorted.size() < 2) {
+    if (inOneBucket(sorted)) {
       return mergeBucket(sorted, side, step);
     }
     // A key that returns to a partition may get another bucket than its tombstone has, and each
@@ -105,7 +100,34 @@ final class BeforeAfterMerger {
                 throw TableErrors.keyShownTwice(tableName, step.snapshot());
           };
     }
-    return result != null && result.isAdd() ? result.value() : null;
+    return result != null && result.isAdd() ? sums.hideOverflows(result.value()) : null;
+  }
+
+  /** The visible row of records that are in order already. */
+  @Nullable InternalRow merge(List<KeyValue> records, boolean totals, Side side) {
+    KeyValue result = records.get(0);
+    if (records.size() > 1) {
+      int deepest =
+          records.stream()
+              .mapToInt(KeyValue::level)
+              .filter(level -> totals && level > 0)
+              .min()
+              .orElse(Integer.MAX_VALUE);
+      MergeFunction<KeyValue> function = side == Side.BEFORE ? beforeFunction : afterFunction;
+      function.reset();
+      records.stream().filter(record -> record.level() <= deepest).forEach(function::add);
+      result = function.getResult();
+    }
+    return result != null && result.isAdd() ? sums.hideOverflows(result.value()) : null;
+  }
+
+  private static boolean inOneBucket(List<SortedRun> runs) {
+    for (int i = 1; i < runs.size(); i++) {
+      if (!runs.get(i).bucket().equals(runs.get(0).bucket())) {
+        return false;
+      }
+    }
+    return true;
   }
 
   boolean same(InternalRow before, InternalRow after) {
@@ -135,27 +157,6 @@ final class BeforeAfterMerger {
     if (order == 0) {
       order = Long.compare(first.sequenceNumber(), second.sequenceNumber());
     }
-    if (order == 0) {
-      order = Boolean.compare(first.isAdd(), second.isAdd());
-    }
-    if (order != 0) {
-      return order;
-    }
-    warnOfTie(firstRun, secondRun);
-    return TIE_BREAK.compare(firstRun.file(), secondRun.file());
-  }
-
-  private void warnOfTie(SortedRun first, SortedRun second) {
-    boolean liveTogether = first.side() == Side.BOTH || isLive(second, first.side());
-    if (!warnedOfTie && liveTogether && !same(first.record().value(), second.record().value())) {
-      warnedOfTie = true;
-      LOG.warn(
-          "In {}, files {} and {} hold one key with the same sequence number, so Paimon leaves the"
-              + " row undefined. The later file is taken as newer. Set 'sequence.field' or"
-              + " 'sequence.snapshot-ordering' on tables with concurrent writers.",
-          tableName,
-          first.file().fileName(),
-          second.file().fileName());
-    }
+    return order != 0 ? order : Boolean.compare(first.isAdd(), second.isAdd());
   }
 }

@@ -131,12 +131,9 @@ public final class ChangeReader implements Closeable {
     }
   }
 
-  /** Returns null if the step's vectors turn out to be the same on both sides. */
   private @Nullable Diff openDiff() throws IOException {
     CommitParts parts = CommitParts.read(step(), metrics.counting(table.paimon().fileIO()));
-    return parts.gone().isEmpty() && parts.come().isEmpty()
-        ? null
-        : differ.diff(step(), parts, passes.size());
+    return differ.diff(step(), parts, passes.size());
   }
 
   private static RowKind kindOf(Diff change) {

@@ -4,13 +4,14 @@ import dev.spillway.changelog.records.CommitParts;
 import dev.spillway.changelog.split.CommitFiles;
 import java.io.Closeable;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /** Diffs the steps of one split, one at a time, for one family of tables. */
 sealed interface Differ extends Closeable permits KeyedDiffer, AppendDiffer {
   /**
-   * Starts on a step.
+   * Starts on a step. Returns null if it turns out to have no candidate row.
    *
    * @param stepsLeft how many more the split has after it
    */
-  Diff diff(CommitFiles step, CommitParts parts, int stepsLeft) throws IOException;
+  @Nullable Diff diff(CommitFiles step, CommitParts parts, int stepsLeft) throws IOException;
 }

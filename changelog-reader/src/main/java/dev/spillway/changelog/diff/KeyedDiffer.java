@@ -1,5 +1,6 @@
 package dev.spillway.changelog.diff;
 
+import dev.spillway.arrow.Closing;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.cache.SplitFiles;
 import dev.spillway.changelog.cache.TaskScope;
@@ -14,6 +15,7 @@ import dev.spillway.changelog.records.SortedRun.Side;
 import dev.spillway.changelog.split.BucketFile;
 import dev.spillway.changelog.split.ChangeSplit;
 import dev.spillway.changelog.split.CommitFiles;
+import dev.spillway.changelog.split.Contest;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -22,6 +24,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.paimon.data.InternalRow;
+import org.jspecify.annotations.Nullable;
 
 /** Diffs the steps of a primary-key table by key. */
 final class KeyedDiffer implements Differ {
@@ -30,6 +33,7 @@ final class KeyedDiffer implements Differ {
   private final SplitFiles files;
   private final Comparator<InternalRow> keyOrder;
   private final KeyDirectory directory;
+  private final Contests ties;
 
   KeyedDiffer(
       SourceTable table,
@@ -37,6 +41,7 @@ final class KeyedDiffer implements Differ {
       TaskScope scope,
       ReadMemory memory,
       ReadMetrics metrics) {
+    this.ties = new Contests(table, scope.disk());
     this.streaming = scope.stream() != null;
     this.merger = new BeforeAfterMerger(table);
     this.files = new SplitFiles(table, split, scope, memory, metrics);
@@ -45,7 +50,15 @@ final class KeyedDiffer implements Differ {
   }
 
   @Override
-  public Diff diff(CommitFiles step, CommitParts parts, int stepsLeft) throws IOException {
+  public @Nullable Diff diff(CommitFiles step, CommitParts parts, int stepsLeft)
+      throws IOException {
+    Contest contest = step.contest();
+    if (contest != null && ties.exist(contest)) {
+      return ties.diff(step, contest, merger);
+    }
+    if (parts.gone().isEmpty() && parts.come().isEmpty()) {
+      return null;
+    }
     boolean more = streaming || stepsLeft > 0;
     Set<String> staying = step.added().stream().map(BucketFile::name).collect(Collectors.toSet());
     List<SortedRun> changed = new ArrayList<>();
@@ -64,19 +77,20 @@ final class KeyedDiffer implements Differ {
     List<FilePart> candidates =
         Stream.concat(parts.gone().stream(), parts.come().stream()).toList();
     KeySpan span = KeySpan.of(candidates, keyOrder);
+    boolean oneBucket = step.candidates().map(BucketFile::bucket).distinct().count() == 1;
     directory.cover(parts.shared(), stepsLeft);
     SharedRuns shared =
         new SharedRuns(
             parts.shared(),
             part -> files.openShared(part, span, more),
             directory,
-            merger,
+            record -> oneBucket && merger.hidesOlder(record, step),
             keyOrder);
     return new CommitDiff(step, new KeyMerge(changed, keyOrder), shared, merger);
   }
 
   @Override
-  public void close() {
-    files.close();
+  public void close() throws IOException {
+    Closing.all(List.of(files, ties));
   }
 }

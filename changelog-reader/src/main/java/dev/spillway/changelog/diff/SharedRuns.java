@@ -9,13 +9,14 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import org.apache.paimon.KeyValue;
 import org.apache.paimon.data.InternalRow;
 import org.jspecify.annotations.Nullable;
 
 /** Finds a key among the records that a step leaves alone, skipping those that newer ones hide. */
 final class SharedRuns implements Closeable {
   private final KeyDirectory directory;
-  private final BeforeAfterMerger merger;
+  private final java.util.function.Predicate<KeyValue> hidesOlder;
 
   /** By their number in the directory. A file that the step does not share has none. */
   private final @Nullable SortedRun[] listed;
@@ -32,10 +33,10 @@ final class SharedRuns implements Closeable {
       List<FilePart> parts,
       SortedRun.Opener opener,
       KeyDirectory directory,
-      BeforeAfterMerger merger,
+      java.util.function.Predicate<KeyValue> hidesOlder,
       Comparator<InternalRow> keyOrder) {
     this.directory = directory;
-    this.merger = merger;
+    this.hidesOlder = hidesOlder;
     this.listed = new SortedRun[directory.fileCount()];
     this.askedFor = new long[listed.length];
     List<FilePart> others = new ArrayList<>();
@@ -82,7 +83,7 @@ final class SharedRuns implements Closeable {
   private void find(InternalRow key, SortedRun run, List<SortedRun> found) throws IOException {
     if (run.find(key, oldestVisible)) {
       found.add(run);
-      if (merger.hidesOlder(run.record())) {
+      if (hidesOlder.test(run.record())) {
         oldestVisible = Math.max(oldestVisible, run.record().sequenceNumber());
       }
     }

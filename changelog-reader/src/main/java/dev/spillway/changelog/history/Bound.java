@@ -5,10 +5,10 @@ import dev.spillway.changelog.ChangeErrors;
 import dev.spillway.changelog.ChangeOptions;
 import dev.spillway.changelog.SourceTable;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.tag.TagPeriodHandler;
-import org.slf4j.LoggerFactory;
 
 /** One end of a range of changes, as a user names it. */
 public sealed interface Bound {
@@ -24,48 +24,64 @@ public sealed interface Bound {
   /** The newest state. A range that starts here holds only later changes. */
   record Latest() implements Bound {}
 
-  static Optional<Bound> starting(ChangeOptions options, Timestamps times) {
-    return of(options, ChangeOptions.STARTING_VERSION, ChangeOptions.STARTING_TIMESTAMP, times);
+  static Optional<Bound> starting(SourceTable table, Timestamps times) {
+    return of(table, ChangeOptions.STARTING_VERSION, ChangeOptions.STARTING_TIMESTAMP, times);
   }
 
-  static Optional<Bound> ending(ChangeOptions options, Timestamps times) {
-    return of(options, ChangeOptions.ENDING_VERSION, ChangeOptions.ENDING_TIMESTAMP, times);
+  static Optional<Bound> ending(SourceTable table, Timestamps times) {
+    return of(table, ChangeOptions.ENDING_VERSION, ChangeOptions.ENDING_TIMESTAMP, times);
   }
 
   /** The meaning of free text: a tag if there is one of that name, else a version or a time. */
   static Bound fromText(SourceTable table, String text, Timestamps times) {
-    if (new History(table).findTag(text).isPresent()) {
+    List<String> tags = new History(table).tagNames();
+    if (tags.contains(text)) {
       return new Tagged(text);
     }
     Bound named = fromVersionText(text.strip());
     Optional<Instant> time = named instanceof Tagged ? times.parse(text.strip()) : Optional.empty();
-    if (time.isEmpty()) {
-      return named;
+    if (time.isPresent() && isNamedLikeATag(table, tags, text.strip())) {
+      throw ChangeErrors.tagOrTime(table.name(), text);
     }
-    CoreOptions options = table.paimon().coreOptions();
-    if (options.tagCreationMode() != CoreOptions.TagCreationMode.NONE
-        && TagPeriodHandler.create(options).isAutoTag(text)) {
-      LoggerFactory.getLogger(Bound.class)
-          .warn(
-              "{} names its automatic tags like '{}', but has no such tag, so this is read as the"
-                  + " time {}. The tag would stand for the end of its period. Write a TIMESTAMP to"
-                  + " mean the time.",
-              table.name(),
-              text,
-              time.get());
-    }
-    return new Time(time.get());
+    return time.<Bound>map(Time::new).orElse(named);
   }
 
   private static Optional<Bound> of(
-      ChangeOptions options, Option<String> version, Option<String> time, Timestamps times) {
+      SourceTable table, Option<String> version, Option<String> time, Timestamps times) {
+    ChangeOptions options = table.options();
     if (options.has(version) && options.has(time)) {
       throw ChangeErrors.conflictingOptions(version.name(), time.name());
     }
     return options
         .find(version)
-        .map(Bound::fromVersionText)
+        .map(text -> fromOption(table, version, text))
         .or(() -> times.of(options, time).map(Time::new));
+  }
+
+  /** An option is text even where a job passed a number, so one that is both cannot be told. */
+  private static Bound fromOption(SourceTable table, Option<String> option, String text) {
+    History history = new History(table);
+    List<String> tags = history.tagNames();
+    Bound named = fromVersionText(text);
+    if (!(named instanceof Version version)) {
+      return tags.contains(text) ? new Tagged(text) : named;
+    }
+    if (version.id() > history.latest() + 1) {
+      boolean isDate = text.length() >= "yyyyMMdd".length() && isNamedLikeATag(table, tags, text);
+      return isDate || tags.contains(text) ? new Tagged(text) : named;
+    }
+    if (tags.contains(text)) {
+      throw ChangeErrors.tagOrVersion(table.name(), option.name(), text);
+    }
+    return named;
+  }
+
+  private static boolean isNamedLikeATag(SourceTable table, List<String> tags, String text) {
+    CoreOptions options = table.paimon().coreOptions();
+    String shape = text.replaceAll("[0-9]", "0");
+    return tags.stream().anyMatch(tag -> tag.replaceAll("[0-9]", "0").equals(shape))
+        || (options.tagCreationMode() != CoreOptions.TagCreationMode.NONE
+            && TagPeriodHandler.create(options).isAutoTag(text));
   }
 
   private static Bound fromVersionText(String text) {

@@ -4,6 +4,7 @@ import dev.spillway.changelog.ChangeErrors;
 import dev.spillway.changelog.ChangeReadException;
 import dev.spillway.changelog.SourceTable;
 import java.time.Instant;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.LongPredicate;
@@ -65,6 +66,14 @@ public final class History {
                 MetadataFiles.read(
                     snapshots.fileIO(), file, () -> Tag.tryFromPath(snapshots.fileIO(), file)))
         .map(Tag::trimToSnapshot);
+  }
+
+  List<String> tagNames() {
+    TagManager tags = table.paimon().tagManager();
+    return MetadataFiles.search(
+            tags.tagDirectory(),
+            () -> Optional.of(tags.tagNames(name -> true)).filter(all -> !all.isEmpty()))
+        .orElseGet(List::of);
   }
 
   public Snapshot requireTag(String name) {

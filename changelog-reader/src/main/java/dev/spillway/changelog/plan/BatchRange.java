@@ -51,12 +51,12 @@ public final class BatchRange {
       }
     }
     Bound start =
-        Bound.starting(options, times)
+        Bound.starting(table, times)
             .orElseThrow(
                 () ->
                     new History(table)
                         .badRange("a batch read needs 'startingVersion' or 'startingTimestamp'"));
-    Bound end = Bound.ending(options, times).orElseGet(Bound.Latest::new);
+    Bound end = Bound.ending(table, times).orElseGet(Bound.Latest::new);
     return of(table, start, end, options.netChanges());
   }
 
@@ -96,6 +96,16 @@ public final class BatchRange {
   /** A range without a commit. */
   public static BatchRange empty(SourceTable table) {
     return new BatchRange(table, Position.unverified(0, table.schema().id()), null, null, false);
+  }
+
+  /** The state before the first change. */
+  public Position from() {
+    return from;
+  }
+
+  /** The state after the last one. */
+  public Position to() {
+    return end == null ? from : new History(table).at(end);
   }
 
   public List<ChangeSplit> plan(SplitFilter filter) {

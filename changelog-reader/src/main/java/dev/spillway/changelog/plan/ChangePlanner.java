@@ -15,6 +15,7 @@ import dev.spillway.changelog.split.CommitFiles;
 import dev.spillway.changelog.split.FileDelta;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +38,7 @@ public final class ChangePlanner {
   private final LiveFiles live;
   private final Compactions compactions;
   private final ReusedFieldIds fieldIds;
+  private final Overflows overflows;
   private final Steps steps;
 
   /** The position that {@link #live} describes. */
@@ -50,12 +52,19 @@ public final class ChangePlanner {
     this.filter = filter;
     this.schemas = schemas;
     this.history = new History(table);
-    this.manifests = new Manifests(table, filter);
+    this.manifests = new Manifests(table, schemas, filter);
     this.vectors = new DeletionVectors(table, schemas, filter);
     this.live = new LiveFiles(manifests);
     this.compactions = new Compactions(table, schemas);
+    this.overflows = new Overflows(table, schemas, manifests);
     this.fieldIds = new ReusedFieldIds(table, schemas, history);
     this.steps = new Steps(table, schemas, fieldIds);
+  }
+
+  /** Fails if the rows that a consumer holds at this position would merge otherwise now. */
+  public void checkRowsStillHold(Position position, @Nullable Snapshot tag) {
+    schemas.checkMergeRules(position.schema());
+    overflows.check(position, tag);
   }
 
   public Commit commit(Snapshot snapshot) {
@@ -80,17 +89,17 @@ public final class ChangePlanner {
   /** The same, where a tag may hold the state at {@code from}. */
   List<ChangeSplit> plan(Position from, @Nullable Snapshot startTag, Position to) {
     history.verify(from);
-    schemas.checkMergeRules(from.schema());
+    checkRowsStillHold(from, startTag);
     Snapshot base = startTag != null ? startTag : history.find(from.snapshot());
     List<Commit> commits = commitsBetween(from, base, to);
     SplitBuilder splits = new SplitBuilder(table, schemas, filter);
     Map<BucketId, FileDelta> initial = from.loading() ? initialPart(from, to) : Map.of();
-    Function<BucketId, Stream<BucketFile>> initialFiles =
-        bucket -> initial.getOrDefault(bucket, new FileDelta()).files();
+    Function<BucketId, List<BucketFile>> initialFiles =
+        bucket -> initial.getOrDefault(bucket, new FileDelta()).added();
     if (from.loading()) {
       Snapshot snapshot = history.require(from.snapshot());
-      SupportedTables.check(table.name(), schemas.schema(snapshot.schemaId()));
-      splits.add(steps.of(snapshot, initial, initialFiles), false);
+      SupportedTables.checkFiles(table.name(), schemas.schema(snapshot.schemaId()));
+      splits.add(steps.of(snapshot, initial, bucket -> List.of(), initialFiles), false);
     }
 
     if (!from.equals(listedAt)) {
@@ -102,7 +111,8 @@ public final class ChangePlanner {
     }
     List<ChangeSplit> planned =
         splits.build(
-            bucket -> live.knows(bucket) ? live.files(bucket) : initialFiles.apply(bucket));
+            bucket ->
+                live.knows(bucket) ? live.files(bucket) : initialFiles.apply(bucket).stream());
     live.trim();
     // A rollback may have replaced snapshots while they were being read.
     history.verify(to);
@@ -116,7 +126,7 @@ public final class ChangePlanner {
    * @param startTag the state at {@code from}, if a tag holds it
    */
   List<ChangeSplit> planNet(Position from, @Nullable Snapshot startTag, Snapshot end) {
-    schemas.checkMergeRules(from.schema());
+    checkRowsStillHold(from, startTag);
     if (startTag != null) {
       return planNet(filesAt(startTag, end), end);
     }
@@ -138,6 +148,7 @@ public final class ChangePlanner {
 
   private List<ChangeSplit> planNet(Map<BucketId, List<BucketFile>> before, Snapshot end) {
     schemas.accept(end.schemaId());
+    fieldIds.checkTagged(end);
     Map<BucketId, List<BucketFile>> after = list(end);
     Map<BucketId, FileDelta> deltas = new LinkedHashMap<>();
     for (BucketId bucket :
@@ -150,19 +161,21 @@ public final class ChangePlanner {
     }
     SplitBuilder splits = new SplitBuilder(table, schemas, filter);
     splits.add(
-        steps.of(end, deltas, bucket -> after.getOrDefault(bucket, List.of()).stream()),
+        steps.of(
+            end,
+            deltas,
+            bucket -> before.getOrDefault(bucket, List.of()),
+            bucket -> after.getOrDefault(bucket, List.of())),
         deltas.values().stream().anyMatch(delta -> !delta.removed().isEmpty()));
     return splits.build(bucket -> Stream.empty());
   }
 
   /** The files of a snapshot that a net read to {@code end} starts from. */
   private Map<BucketId, List<BucketFile>> filesAt(Snapshot base, Snapshot end) {
-    SupportedTables.check(table.name(), schemas.schema(base.schemaId()));
+    SupportedTables.checkFiles(table.name(), schemas.schema(base.schemaId()));
     Map<BucketId, List<BucketFile>> files = list(base);
     steps.checkFilesKeepTheirMeaning(base, end, files::values);
-    if (base.totalRecordCount() > 0 && base.id() < history.earliest()) {
-      fieldIds.checkExpired(base);
-    }
+    fieldIds.checkTagged(base);
     return files;
   }
 
@@ -198,7 +211,7 @@ public final class ChangePlanner {
   }
 
   /** Every live file with its deletion vector, by bucket in {@link BucketId#ORDER}. */
-  private Map<BucketId, List<BucketFile>> list(Snapshot snapshot) {
+  Map<BucketId, List<BucketFile>> list(Snapshot snapshot) {
     VectorListing listing = vectors.at(snapshot);
     Map<BucketId, List<BucketFile>> buckets = manifests.list(snapshot);
     buckets.replaceAll((bucket, files) -> listing.attach(files));
@@ -255,7 +268,7 @@ public final class ChangePlanner {
       Position from, @Nullable Snapshot base, List<Commit> commits, SplitBuilder splits) {
     Commit first = commits.get(0);
     if (table.keyed()) {
-      live.load(commits.stream().flatMap(commit -> commit.deltas().keySet().stream()), first);
+      live.load(commits.stream().flatMap(commit -> commit.deltas().keySet().stream()), first, base);
     }
     VectorListing before = vectorsBefore(first.snapshot(), base);
     for (Commit commit : commits) {
@@ -273,7 +286,13 @@ public final class ChangePlanner {
   private Map<BucketId, CommitFiles> apply(
       Commit commit, VectorListing before, VectorListing after) {
     Set<BucketId> revectored = after.differences(before);
-    live.load(revectored.stream(), commit);
+    live.load(revectored.stream(), commit, null);
+    Map<BucketId, List<BucketFile>> liveBefore = new HashMap<>();
+    if (table.keyed()) {
+      Stream.concat(commit.deltas().keySet().stream(), revectored.stream())
+          .forEach(
+              bucket -> liveBefore.put(bucket, live.files(bucket).map(before::attach).toList()));
+    }
     Map<BucketId, FileDelta> deltas = new LinkedHashMap<>();
     commit
         .deltas()
@@ -291,7 +310,11 @@ public final class ChangePlanner {
       deltas.put(bucket, after.addChanges(files, live.files(bucket), before, commit));
     }
     Map<BucketId, CommitFiles> changed =
-        steps.of(commit.snapshot(), deltas, bucket -> live.files(bucket).map(after::attach));
+        steps.of(
+            commit.snapshot(),
+            deltas,
+            bucket -> liveBefore.getOrDefault(bucket, List.of()),
+            bucket -> live.files(bucket).map(after::attach).toList());
     changed
         .entrySet()
         .removeIf(step -> compactions.neutral(commit, step.getKey(), step.getValue()));

@@ -6,24 +6,20 @@ import dev.spillway.changelog.split.BucketFile;
 import dev.spillway.changelog.split.BucketId;
 import dev.spillway.changelog.split.CommitFiles;
 import dev.spillway.changelog.split.FileDelta;
-import dev.spillway.changelog.split.KeyRanges;
 import dev.spillway.changelog.split.Visibility;
-import java.util.ArrayList;
-import java.util.List;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.CoreOptions.MergeEngine;
 import org.apache.paimon.Snapshot.CommitKind;
-import org.apache.paimon.io.DataFileMeta;
 
 /** Proves from metadata alone that a compaction changed no row. Without a proof, it is diffed. */
 final class Compactions {
-  private final KeyRanges ranges;
+
   private final SchemaGuard schemas;
   private final boolean neverSkip;
 
   Compactions(SourceTable table, SchemaGuard schemas) {
     this.schemas = schemas;
-    this.ranges = new KeyRanges(table);
+
     this.neverSkip = table.options().diffsEveryCompaction() || expires(table.store().options());
   }
 
@@ -33,12 +29,13 @@ final class Compactions {
     if (!commit.is(CommitKind.COMPACT)
         || neverSkip
         || expires(options)
+        || step.contest() != null
         || revealsRows(commit, bucket, step.visibility())
         || mayRewriteValues(step)) {
       return false;
     }
     return switch (step.visibility()) {
-      case MERGED -> mergesAsRead(step, options);
+      case MERGED -> !commit.mayHaveExpired().contains(bucket) && mergesAsRead(step, options);
       case MERGED_TOTALS -> false;
       case COMPACTED, ROWS, TRACKED_ROWS -> keepsRowCount(step);
     };
@@ -56,8 +53,8 @@ final class Compactions {
             == step.added().stream().mapToLong(BucketFile::visibleRows).sum();
   }
 
-  private boolean mergesAsRead(CommitFiles step, CoreOptions options) {
-    if (step.removed().isEmpty() || mayBreakTie(step)) {
+  private static boolean mergesAsRead(CommitFiles step, CoreOptions options) {
+    if (step.removed().isEmpty()) {
       return false;
     }
     if (step.shared().isEmpty()) {
@@ -92,26 +89,5 @@ final class Compactions {
             .max()
             .orElseThrow();
     return step.shared().stream().allMatch(file -> file.meta().minSequenceNumber() > newestInput);
-  }
-
-  /**
-   * Concurrent writers can give one key the same sequence number twice. The compaction may then
-   * pick another winner than the reader did, which the diff reports as an update.
-   */
-  private boolean mayBreakTie(CommitFiles step) {
-    List<BucketFile> files = new ArrayList<>(step.removed());
-    files.addAll(step.shared());
-    for (int i = 0; i < step.removed().size(); i++) {
-      DataFileMeta input = files.get(i).meta();
-      for (int j = i + 1; j < files.size(); j++) {
-        DataFileMeta other = files.get(j).meta();
-        if (input.minSequenceNumber() <= other.maxSequenceNumber()
-            && other.minSequenceNumber() <= input.maxSequenceNumber()
-            && ranges.overlap(files.get(i), files.get(j))) {
-          return true;
-        }
-      }
-    }
-    return false;
   }
 }

@@ -11,7 +11,9 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.paimon.Snapshot;
 import org.apache.paimon.data.BinaryRow;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The live files of recently changed partitions. A partition is listed once and then kept up to
@@ -38,8 +40,12 @@ final class LiveFiles {
     return partitions.containsKey(bucket.partition());
   }
 
-  /** Lists the unknown partitions among these, as they stood before the commit. */
-  void load(Stream<BucketId> buckets, Commit first) {
+  /**
+   * Lists the unknown partitions among these, as they stood before the commit.
+   *
+   * @param previous the snapshot before it, if that is at hand. It has the files in their order.
+   */
+  void load(Stream<BucketId> buckets, Commit first, @Nullable Snapshot previous) {
     Set<BinaryRow> missing =
         buckets
             .filter(bucket -> !knows(bucket))
@@ -48,15 +54,16 @@ final class LiveFiles {
     if (missing.isEmpty()) {
       return;
     }
-    // The snapshot before it may have expired, so list its own and undo its delta.
-    Map<BucketId, List<BucketFile>> listed = manifests.list(first.snapshot(), List.copyOf(missing));
+    boolean undoes = previous == null;
+    Map<BucketId, List<BucketFile>> listed =
+        manifests.list(previous == null ? first.snapshot() : previous, List.copyOf(missing));
     missing.forEach(partition -> partitions.put(partition, new HashMap<>()));
     listed.forEach((bucket, files) -> apply(bucket, new FileDelta(List.of(), files)));
     first
         .deltas()
         .forEach(
             (bucket, delta) -> {
-              if (missing.contains(bucket.partition())) {
+              if (undoes && missing.contains(bucket.partition())) {
                 apply(bucket, delta.undone());
               }
             });

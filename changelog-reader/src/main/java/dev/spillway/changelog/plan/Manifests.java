@@ -1,19 +1,23 @@
 package dev.spillway.changelog.plan;
 
 import dev.spillway.changelog.SourceTable;
+import dev.spillway.changelog.schema.SchemaGuard;
 import dev.spillway.changelog.split.BucketFile;
 import dev.spillway.changelog.split.BucketId;
 import dev.spillway.changelog.split.FileDelta;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.apache.paimon.FileStore;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.manifest.FileEntry;
 import org.apache.paimon.manifest.FileKind;
 import org.apache.paimon.manifest.ManifestEntry;
@@ -23,6 +27,7 @@ import org.apache.paimon.manifest.ManifestList;
 import org.apache.paimon.operation.FileStoreScan;
 import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.source.ScanMode;
+import org.jspecify.annotations.Nullable;
 
 /** Reads file lists from manifests, for the partitions that pass a filter. */
 final class Manifests {
@@ -30,8 +35,10 @@ final class Manifests {
   private final ManifestList lists;
   private final ManifestFile manifests;
   private final SplitFilter filter;
+  private final @Nullable RecordExpiry expiry;
 
-  Manifests(SourceTable table, SplitFilter filter) {
+  Manifests(SourceTable table, SchemaGuard schemas, SplitFilter filter) {
+    this.expiry = table.keyed() ? new RecordExpiry(schemas) : null;
     this.store = table.store();
     this.lists = store.manifestListFactory().create();
     this.manifests = store.manifestFileFactory().create();
@@ -64,7 +71,12 @@ final class Manifests {
         (adds ? delta.added() : delta.removed()).add(file);
       }
     }
-    return new Commit(snapshot, deltas, takesPostponed);
+    boolean mayExpire = snapshot.commitKind() == Snapshot.CommitKind.COMPACT;
+    return new Commit(
+        snapshot,
+        deltas,
+        takesPostponed,
+        mayExpire && expiry != null ? expiry.notRuledOut(entries) : Set.of());
   }
 
   /** Every live file, by bucket in {@link BucketId#ORDER}. */
@@ -79,6 +91,18 @@ final class Manifests {
   /** The live files of these partitions, by bucket. */
   Map<BucketId, List<BucketFile>> list(Snapshot snapshot, List<BinaryRow> partitions) {
     return list(store.newScan().withPartitionFilter(partitions), snapshot);
+  }
+
+  /** Each bucket's live files, with the statistics of their values. */
+  Collection<List<DataFileMeta>> withStatistics(Snapshot snapshot) {
+    FileStoreScan scan = store.newScan().withSnapshot(snapshot);
+    filter.partitionPredicate().ifPresent(scan::withPartitionFilter);
+    return scan.plan().files().stream()
+        .filter(entry -> !isPostponed(entry))
+        .collect(
+            Collectors.groupingBy(
+                BucketId::of, Collectors.mapping(ManifestEntry::file, Collectors.toList())))
+        .values();
   }
 
   /** No reader sees a file that still waits for its bucket. */

@@ -78,8 +78,9 @@ final class SplitBuilder {
       byGroup.forEach(
           (group, parts) -> {
             BucketId split = keysMayChangePartition ? BucketId.WHOLE_TABLE : group;
-            for (CommitFiles step : commit.mayOverwrite ? List.of(joined(parts)) : parts) {
-              if (step.changed().stream().anyMatch(this::mayMatch)) {
+            for (CommitFiles step :
+                commit.mayOverwrite ? List.of(CommitFiles.joined(parts)) : parts) {
+              if (step.candidates().anyMatch(this::mayMatch)) {
                 bySplit.computeIfAbsent(split, unused -> new ArrayList<>()).add(step);
               }
             }
@@ -152,21 +153,12 @@ final class SplitBuilder {
   private static int[] liveNames(
       List<CommitFiles> steps, Function<BucketId, Stream<BucketFile>> liveFiles) {
     return steps.stream()
-        .flatMap(step -> step.changed().stream())
+        .flatMap(CommitFiles::candidates)
         .map(BucketFile::bucket)
         .distinct()
         .flatMap(liveFiles)
         .mapToInt(file -> file.name().hashCode())
         .sorted()
         .toArray();
-  }
-
-  private static CommitFiles joined(List<CommitFiles> parts) {
-    return parts
-        .get(0)
-        .with(
-            parts.stream().flatMap(part -> part.removed().stream()).toList(),
-            parts.stream().flatMap(part -> part.added().stream()).toList(),
-            parts.stream().flatMap(part -> part.shared().stream()).toList());
   }
 }

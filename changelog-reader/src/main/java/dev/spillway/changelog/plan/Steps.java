@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.paimon.CoreOptions;
 import org.apache.paimon.Snapshot;
 
 /** Turns the files that differ between two states into steps, as the kind of table has it. */
@@ -37,63 +38,68 @@ final class Steps {
   /**
    * A step for each bucket in which a reader could notice the delta.
    *
-   * @param liveAfter a bucket's files at the snapshot. It is not asked about an append table.
+   * @param liveBefore a bucket's files without the delta, in the order of the manifests
+   * @param liveAfter the same with the delta. Neither is asked about an append table.
    */
   Map<BucketId, CommitFiles> of(
       Snapshot snapshot,
       Map<BucketId, FileDelta> deltas,
-      Function<BucketId, Stream<BucketFile>> liveAfter) {
-    Visibility visibility = schemas.visibilityAt(snapshot);
+      Function<BucketId, List<BucketFile>> liveBefore,
+      Function<BucketId, List<BucketFile>> liveAfter) {
     Map<BucketId, CommitFiles> steps = new LinkedHashMap<>();
     deltas.forEach(
-        (bucket, stored) -> {
-          FileDelta delta = stored.visible(visibility);
-          if (delta.files().findAny().isEmpty()) {
-            return;
+        (bucket, delta) -> {
+          CommitFiles step =
+              table.keyed()
+                  ? step(snapshot, delta, liveBefore.apply(bucket), liveAfter.apply(bucket))
+                  : step(snapshot, delta, List.of(), List.of());
+          if (step.candidates().findAny().isPresent()) {
+            step.candidates().forEach(fieldIds::check);
+            if (step.visibility() == Visibility.COMPACTED) {
+              checkOneRecordPerKey(snapshot, liveAfter.apply(bucket).stream());
+            }
+            steps.put(bucket, step);
           }
-          delta.files().forEach(fieldIds::check);
-          if (visibility == Visibility.COMPACTED) {
-            checkOneRecordPerKey(snapshot, liveAfter.apply(bucket));
-          }
-          steps.put(
-              bucket,
-              new CommitFiles(
-                  snapshot.id(),
-                  snapshot.timeMillis(),
-                  visibility,
-                  delta.removed(),
-                  delta.added(),
-                  visibility.merges()
-                      ? ranges.sharedWith(delta, liveAfter.apply(bucket))
-                      : List.of()));
         });
     return steps;
   }
 
+  private CommitFiles step(
+      Snapshot snapshot, FileDelta stored, List<BucketFile> before, List<BucketFile> after) {
+    CoreOptions options = schemas.optionsOf(snapshot);
+    Visibility visibility = schemas.visibilityAt(snapshot);
+    if (visibility == Visibility.MERGED
+        && options.needLookup()
+        && (ranges.levelsOutOfOrder(before) || ranges.levelsOutOfOrder(after))) {
+      // A writer has lagged, so the upper level's record need not be the newest.
+      visibility = Visibility.MERGED_TOTALS;
+    }
+    FileDelta delta = stored.visible(visibility);
+    boolean merges = visibility.merges();
+    return new CommitFiles(
+        snapshot.id(),
+        snapshot.timeMillis(),
+        visibility,
+        delta.removed(),
+        delta.added(),
+        merges ? ranges.sharedWith(delta, after.stream()) : List.of(),
+        merges ? ranges.contest(stored, before, after, options) : null);
+  }
+
   /**
-   * Switching look-ups or deletion vectors on or off changes what the stored files mean, unless
-   * they are fully compacted.
+   * Fails if a {@link MergeSwitch} between the snapshots altered rows.
    *
    * @param buckets lists the files of the earlier snapshot
    */
   void checkFilesKeepTheirMeaning(
       Snapshot earlier, Snapshot later, Supplier<Collection<List<BucketFile>>> buckets) {
-    if (hasVectors(earlier.schemaId()) != hasVectors(later.schemaId())) {
-      if (!buckets.get().stream().allMatch(this::isFullyCompacted)) {
-        throw TableErrors.vectorsSwitched(table.name(), earlier.id(), later.id());
-      }
-    } else if (table.keyed()
-        && schemas.visibilityAt(earlier) != schemas.visibilityAt(later)
-        && buckets.get().stream().anyMatch(ranges::compactedLevelsOverlap)) {
-      throw ChangeErrors.lookupSwitched(table.name(), earlier.id(), later.id());
+    CoreOptions before = schemas.optionsOf(earlier);
+    CoreOptions after = schemas.optionsOf(later);
+    if (MergeSwitch.altersRows(table, before, after, buckets)) {
+      throw before.deletionVectorsEnabled() != after.deletionVectorsEnabled()
+          ? TableErrors.vectorsSwitched(table.name(), earlier.id(), later.id())
+          : ChangeErrors.lookupSwitched(table.name(), earlier.id(), later.id());
     }
-  }
-
-  private boolean isFullyCompacted(List<BucketFile> bucket) {
-    return bucket.stream().allMatch(file -> file.vector() == null)
-        && (!table.keyed()
-            || (bucket.stream().allMatch(file -> file.meta().level() > 0)
-                && !ranges.anyOverlap(bucket)));
   }
 
   /** No vector hides the older of two records that were compacted before vectors were on. */

@@ -1,5 +1,6 @@
 package dev.spillway.changelog.schema;
 
+import dev.spillway.arrow.merge.DecimalSums;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -66,10 +67,7 @@ final class Retypes {
         || options.mergeEngine() == MergeEngine.FIRST_ROW) {
       return true;
     }
-    String function = options.fieldAggFunc(column.name());
-    if (function == null) {
-      function = options.fieldsDefaultFunc();
-    }
+    String function = DecimalSums.functionOf(options, column.name());
     if (function == null || PICKING.contains(function)) {
       // A value that overflows a decimal is read as null, which lets another record's through.
       return !(to instanceof DecimalType) || keepsValues(from, to);

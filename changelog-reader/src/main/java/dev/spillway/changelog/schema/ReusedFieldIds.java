@@ -2,18 +2,23 @@ package dev.spillway.changelog.schema;
 
 import dev.spillway.changelog.ChangeErrors;
 import dev.spillway.changelog.SourceTable;
+import dev.spillway.changelog.TableErrors;
 import dev.spillway.changelog.history.History;
 import dev.spillway.changelog.split.BucketFile;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.BiPredicate;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataField;
+import org.apache.paimon.types.DataType;
+import org.apache.paimon.types.DataTypeChecks;
+import org.apache.paimon.types.DataTypeFamily;
+import org.apache.paimon.types.RowType;
 import org.apache.paimon.utils.SnapshotManager;
 
 /**
@@ -58,7 +63,7 @@ public final class ReusedFieldIds {
   public void check(BucketFile file) {
     long schemaId = file.meta().schemaId();
     if (!checked.contains(schemaId)) {
-      check(schemaId, (older, newer) -> wasReplaced(older));
+      check(schemaId);
       if (!keyIds(schemas.schema(schemaId)).equals(keyIds(table.schema()))) {
         throw ChangeErrors.mergeOptionChanged(
             table.name(), "primary-key", schemaId, table.schema().id());
@@ -67,12 +72,28 @@ public final class ReusedFieldIds {
     }
   }
 
-  /** The same for a tag, where the record of a replacement may have expired. */
-  public void checkExpired(Snapshot tagged) {
-    check(tagged.schemaId(), ReusedFieldIds::exceedsOneAlter);
+  /**
+   * The same for a snapshot that only a tag holds, where the record of a replacement may be gone.
+   */
+  public void checkTagged(Snapshot snapshot) {
+    if (snapshot.totalRecordCount() == 0 || snapshot.schemaId() >= table.schema().id()) {
+      return;
+    }
+    Snapshot earliest = history.find(history.earliest());
+    if (earliest == null || snapshot.id() >= earliest.id()) {
+      return;
+    }
+    check(snapshot.schemaId());
+    for (long id = snapshot.schemaId();
+        id < Math.min(earliest.schemaId(), table.schema().id());
+        id++) {
+      if (renames(schemas.schema(id), schemas.schema(id + 1)) && !holdsFileAsOldAs(earliest, id)) {
+        throw TableErrors.replacedOrRenamed(table.name(), id + 1, snapshot.id());
+      }
+    }
   }
 
-  private void check(long schemaId, BiPredicate<TableSchema, TableSchema> isReplacement) {
+  private void check(long schemaId) {
     if (agree(schemas.schema(schemaId), table.schema())) {
       return;
     }
@@ -81,7 +102,7 @@ public final class ReusedFieldIds {
       TableSchema older = schemas.schema(id);
       TableSchema newer = schemas.schema(id + 1);
       if (newer.highestFieldId() < older.highestFieldId()
-          || (!older.fields().equals(newer.fields()) && isReplacement.test(older, newer))) {
+          || (!older.fields().equals(newer.fields()) && wasReplaced(older))) {
         throw ChangeErrors.replaced(table.name(), id + 1);
       }
     }
@@ -96,14 +117,29 @@ public final class ReusedFieldIds {
     return schema.primaryKeysFields().stream().map(DataField::id).toList();
   }
 
-  /** SQL renames one column at a time. */
-  private static boolean exceedsOneAlter(TableSchema older, TableSchema newer) {
-    Map<Integer, DataField> olderFields = older.idToFieldMap();
-    return newer.fields().stream()
-            .filter(
-                field -> !olderFields.getOrDefault(field.id(), field).name().equals(field.name()))
-            .count()
-        > 1;
+  /** A replacement empties the table, so no file outlives one. */
+  private boolean holdsFileAsOldAs(Snapshot snapshot, long schemaId) {
+    return table.store().newScan().withSnapshot(snapshot).dropStats().plan().files().stream()
+        .anyMatch(entry -> entry.file().schemaId() <= schemaId);
+  }
+
+  private static boolean renames(TableSchema older, TableSchema newer) {
+    Map<Integer, String> before = names(older.logicalRowType(), new HashMap<>());
+    return names(newer.logicalRowType(), new HashMap<>()).entrySet().stream()
+        .anyMatch(
+            field ->
+                !before.getOrDefault(field.getKey(), field.getValue()).equals(field.getValue()));
+  }
+
+  /** Adds the name of each field at any depth, by its id. */
+  private static Map<Integer, String> names(DataType type, Map<Integer, String> names) {
+    if (type instanceof RowType row) {
+      row.getFields().forEach(field -> names.put(field.id(), field.name()));
+    }
+    if (type.is(DataTypeFamily.CONSTRUCTED)) {
+      DataTypeChecks.getNestedTypes(type).forEach(nested -> names(nested, names));
+    }
+    return names;
   }
 
   /** Whether columns that share an id or a name are the same in all else. */

@@ -37,9 +37,11 @@ public final class SchemaGuard {
       return;
     }
     TableSchema schema = schema(schemaId);
-    SupportedTables.check(table.name(), schema);
     if (schemaId > table.schema().id()) {
+      SupportedTables.check(table.name(), schema);
       checkColumns(schema);
+    } else {
+      SupportedTables.checkFiles(table.name(), schema);
     }
     checkMergeRules(schemaId);
     accepted.add(schemaId);
@@ -107,7 +109,10 @@ public final class SchemaGuard {
 
   private boolean compactsAsRead(TableSchema schema) {
     Map<Integer, DataField> written = schema.idToFieldMap();
-    return new CoreOptions(schema.options()).recordLevelExpireTime() == null
+    CoreOptions then = new CoreOptions(schema.options());
+    return then.recordLevelExpireTime() == null
+        && !then.scanIgnoreLostFile()
+        && !then.scanIgnoreCorruptFile()
         && MergeRules.difference(schema, table.schema()).isEmpty()
         && table.schema().fields().stream()
             .allMatch(field -> written.getOrDefault(field.id(), field).type().equals(field.type()));

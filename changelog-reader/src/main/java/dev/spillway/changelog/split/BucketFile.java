@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.Serializable;
+import java.util.List;
 import java.util.Objects;
 import org.apache.paimon.fs.Path;
 import org.apache.paimon.io.DataFileMeta;
@@ -23,11 +24,7 @@ public final class BucketFile implements Serializable {
   private transient DataFileMeta meta;
 
   public BucketFile(ManifestEntry entry) {
-    this(
-        new BucketId(entry.partition(), entry.bucket()),
-        entry.totalBuckets(),
-        entry.file().copyWithoutStats(),
-        null);
+    this(BucketId.of(entry), entry.totalBuckets(), entry.file().copyWithoutStats(), null);
   }
 
   private BucketFile(
@@ -36,6 +33,10 @@ public final class BucketFile implements Serializable {
     this.totalBuckets = totalBuckets;
     this.meta = meta;
     this.vector = vector;
+  }
+
+  public static List<DataFileMeta> metas(List<BucketFile> files) {
+    return files.stream().map(BucketFile::meta).toList();
   }
 
   public BucketFile withVector(@Nullable DeletionFile other) {

@@ -4,6 +4,7 @@ import java.io.Serializable;
 import java.util.Arrays;
 import java.util.Comparator;
 import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.manifest.ManifestEntry;
 
 /** One bucket of one partition. */
 public record BucketId(BinaryRow partition, int bucket) implements Serializable {
@@ -14,6 +15,10 @@ public record BucketId(BinaryRow partition, int bucket) implements Serializable 
 
   /** Stands for all partitions, where keys may move between them. */
   public static final BucketId WHOLE_TABLE = new BucketId(BinaryRow.EMPTY_ROW, Integer.MIN_VALUE);
+
+  public static BucketId of(ManifestEntry entry) {
+    return new BucketId(entry.partition(), entry.bucket());
+  }
 
   /** Stands for all buckets of the partition, where keys may move between them. */
   public static BucketId wholePartition(BinaryRow partition) {

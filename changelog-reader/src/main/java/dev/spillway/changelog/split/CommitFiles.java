@@ -4,8 +4,10 @@ import java.io.Serializable;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A step: one commit's effect on one group of rows. Before it, the table is {@code shared} and
@@ -13,6 +15,7 @@ import java.util.stream.Stream;
  * is removed with the old vector and added with the new.
  *
  * @param shared the files that stay, as far as they may merge with the others
+ * @param contest null unless concurrent writers may have left a sequence tie near the change
  */
 public record CommitFiles(
     long snapshot,
@@ -20,13 +23,36 @@ public record CommitFiles(
     Visibility visibility,
     List<BucketFile> removed,
     List<BucketFile> added,
-    List<BucketFile> shared)
+    List<BucketFile> shared,
+    @Nullable Contest contest)
     implements Serializable {
 
   /** The same commit, for other files. */
   public CommitFiles with(
       List<BucketFile> removed, List<BucketFile> added, List<BucketFile> shared) {
-    return new CommitFiles(snapshot, timeMillis, visibility, removed, added, shared);
+    return new CommitFiles(snapshot, timeMillis, visibility, removed, added, shared, null);
+  }
+
+  /** One step for several of the same commit. */
+  public static CommitFiles joined(List<CommitFiles> parts) {
+    CommitFiles first = parts.get(0);
+    return new CommitFiles(
+        first.snapshot,
+        first.timeMillis,
+        first.visibility,
+        all(parts, CommitFiles::removed),
+        all(parts, CommitFiles::added),
+        all(parts, CommitFiles::shared),
+        parts.stream().allMatch(part -> part.contest == null)
+            ? null
+            : new Contest(
+                all(parts, part -> part.sides().before()),
+                all(parts, part -> part.sides().after())));
+  }
+
+  /** Every file that may hold a row which changes. */
+  public Stream<BucketFile> candidates() {
+    return contest == null ? changed().stream() : contest.files();
   }
 
   /** The files that hold the candidate rows. */
@@ -36,11 +62,20 @@ public record CommitFiles(
 
   public boolean mayDelete() {
     return !removed.isEmpty()
+        || (contest != null && !contest.before().isEmpty())
         || (visibility.keyed() && added.stream().anyMatch(BucketFile::mayHoldTombstones));
   }
 
   /** Sums a weight over every row that may come or go, and the old rows that they may replace. */
   long estimate(ToDoubleFunction<BucketFile> perRow) {
+    if (contest != null) {
+      return (long)
+          Math.ceil(
+              contest
+                  .files()
+                  .mapToDouble(file -> file.visibleRows() * perRow.applyAsDouble(file))
+                  .sum());
+    }
     Map<String, BucketFile> unpaired = new HashMap<>();
     removed.forEach(file -> unpaired.put(visibility.identity(file), file));
     double total = 0;
@@ -55,5 +90,18 @@ public record CommitFiles(
     }
     boolean replaces = visibility.merges() && !(shared.isEmpty() && removed.isEmpty());
     return (long) Math.ceil(replaces ? 2 * total : total);
+  }
+
+  private Contest sides() {
+    return contest != null
+        ? contest
+        : new Contest(
+            Stream.concat(shared.stream(), removed.stream()).toList(),
+            Stream.concat(shared.stream(), added.stream()).toList());
+  }
+
+  private static List<BucketFile> all(
+      List<CommitFiles> parts, Function<CommitFiles, List<BucketFile>> files) {
+    return parts.stream().flatMap(part -> files.apply(part).stream()).toList();
   }
 }

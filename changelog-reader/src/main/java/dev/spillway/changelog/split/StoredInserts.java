@@ -13,6 +13,7 @@ public final class StoredInserts {
   /** Paimon's splits for exactly the rows that the step inserts, or none if it does more. */
   public static List<DataSplit> of(CommitFiles step, SourceTable table) {
     if (step.mayDelete()
+        || step.contest() != null
         || !step.shared().isEmpty()
         || (step.visibility().merges() && new KeyRanges(table).anyOverlap(step.added()))) {
       return List.of();

@@ -72,6 +72,14 @@ public final class ChangeStream {
     return position;
   }
 
+  /** Where a read of the current rows would start, whatever the options and the consumer say. */
+  public Position fullRead() {
+    long last = end.lastSnapshot();
+    return last == 0
+        ? history.before(Snapshot.FIRST_SNAPSHOT_ID)
+        : history.at(history.require(last)).withBucketsRead(0);
+  }
+
   /** Whether Paimon's own source wrote this offset. */
   public static boolean isStockOffset(String json) {
     return StockProgress.isStockOffset(json);
@@ -102,7 +110,7 @@ public final class ChangeStream {
     long latest = history.latest();
     // After the snapshots, so that no commit is taken whose schema has not been seen.
     schemaWatch.checkNoneDiscarded(from.schema());
-    schemas.checkMergeRules(from.schema());
+    planner.checkRowsStillHold(from, null);
     schemaWatch.acceptNewSchemas();
     backlog.forgetUpTo(from.snapshot());
 

@@ -19,14 +19,14 @@ final class StreamEnd {
 
   StreamEnd(SourceTable table, Timestamps times) {
     this.history = new History(table);
-    Bound end = Bound.ending(table.options(), times).orElseGet(Bound.Latest::new);
+    Bound end = Bound.ending(table, times).orElseGet(Bound.Latest::new);
     this.time = end instanceof Bound.Time last ? last.instant() : null;
     if (end instanceof Bound.Tagged tag) {
       this.version = history.requireTag(tag.name()).id();
     } else {
       this.version = end instanceof Bound.Version last ? last.id() : Long.MAX_VALUE;
     }
-    Optional<Bound> start = Bound.starting(table.options(), times);
+    Optional<Bound> start = Bound.starting(table, times);
     if (version < 0) {
       throw ChangeErrors.badOption(
           ChangeOptions.ENDING_VERSION.name(), Long.toString(version), "a snapshot id or a tag");

@@ -48,7 +48,7 @@ final class StreamStart {
     refuseBatchOptions(options);
     String mode = options.get(ChangeOptions.SCAN_MODE);
     Optional<Bound> scan = scanBound(options, mode, times.inJvmZone());
-    Optional<Bound> feed = Bound.starting(options, times);
+    Optional<Bound> feed = Bound.starting(table, times);
     if (feed.isPresent() && (scan.isPresent() || !mode.equals("default"))) {
       throw ChangeErrors.conflictingOptions("startingVersion' or 'startingTimestamp", MODE);
     }

@@ -15,9 +15,9 @@ import dev.spillway.changelog.TestTable;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.stream.IntStream;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.GenericRow;
@@ -137,40 +137,68 @@ class MergeCasesTest {
     assertThat(stream.brief()).containsExactly("-D(1,1)");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"", SUM, "metadata.stats-mode=none", "deletion-vectors.enabled=true"})
+  void expiryThatOnlyTheCompactionJobKnowsIsADeleteToo(String options) throws Exception {
+    create(options);
+    writeAnOldAndANewRow();
+    table.commit(table.prepareCompaction(true, EXPIRY));
+    assertThat(stream.brief()).containsExactly("-D(1,1)");
+  }
+
   @Test
-  void expiryThatOnlyTheCompactionJobKnowsNeedsEveryCompactionDiffed() throws Exception {
+  void aCompactionThatKeepsTheOldestTimeRunsNoTask() throws Exception {
     create("");
     writeAnOldAndANewRow();
     TestStream thorough =
         new TestStream(table, "scan.mode=latest Changelog-On-Read.diff-compactions=ALWAYS");
-    table.commit(table.prepareCompaction(true, EXPIRY));
-
-    assertThat(thorough.brief()).containsExactly("-D(1,1)");
+    table.compact();
     assertThat(stream.brief()).isEmpty();
-    assertThat(stream.metrics).as("a compaction that looks neutral runs no task").isEmpty();
+    assertThat(stream.metrics).isEmpty();
+    assertThat(thorough.brief()).isEmpty();
+    assertThat(thorough.metrics).isNotEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", SUM, "sequence.field=ts", "bucket=2 sort-engine=min-heap"})
+  void sequenceTiesFollowTimeTravel(String options) throws Exception {
+    create(
+        "write-only=true num-sorted-run.compaction-trigger=3 sort-spill-threshold=99 " + options);
+    Random random = new Random(options.hashCode());
+    for (int round = 0; round < 6; round++) {
+      int first = random.nextInt(12);
+      List<List<CommitMessage>> writers = new ArrayList<>();
+      for (int writer = random.nextInt(3); writer >= 0; writer--) {
+        List<GenericRow> rows =
+            IntStream.range(first, first + 3 + random.nextInt(2))
+                .mapToObj(k -> put(k, random.nextInt(99)))
+                .toList();
+        writers.add(table.prepare(table.paimon(), rows, 0));
+      }
+      List<CommitMessage> compaction = table.prepareCompaction(round == 4, "");
+      if (round % 2 == 0) {
+        writers.add(compaction);
+      }
+      for (List<CommitMessage> writer : writers) {
+        long before = table.latest();
+        table.commit(writer);
+        List<Change> expected =
+            Change.between(table.latest(), table.rowsAt(before), table.rowsAt(table.latest()));
+        assertThat(stream.drain()).containsExactlyInAnyOrderElementsOf(expected);
+        assertThat(TestStream.batch(table, "startingVersion=" + (before + 1)))
+            .containsExactlyInAnyOrderElementsOf(expected);
+      }
+    }
   }
 
   @Test
-  void aSequenceTieStaysConsistentAndEndsAsCompactionDecides() throws Exception {
-    create("write-only=true");
-    List<List<CommitMessage>> writers = new ArrayList<>();
-    for (int writer = 0; writer < 4; writer++) {
-      writers.add(table.prepare(table.paimon(), List.of(put(1, writer), put(2, -writer)), 0));
-    }
-    for (List<CommitMessage> writer : writers) {
-      table.commit(writer);
-    }
-    table.compact();
-
-    Map<String, String> replica = new HashMap<>();
-    for (Change change : stream.drain()) {
-      if (change.kind().isAdd()) {
-        assertThat(replica.put(change.key(), change.row())).isNull();
-      } else {
-        assertThat(replica.remove(change.key())).isEqualTo(change.row());
-      }
-    }
-    assertThat(replica).hasSize(2).isEqualTo(table.rowsAt(table.latest()));
+  void aKeyThatTwoWritersPutInTwoDynamicBucketsIsNotMergedIntoOne() throws Exception {
+    create("bucket=-1");
+    commit(put(1, 1));
+    table.commit(table.prepare(table.paimon(), List.of(put(1, 2)), 1));
+    assertThat(stream.brief()).containsExactly("+I(1,2)");
+    table.overwrite(Map.of(), List.of(), 0);
+    assertThatThrownBy(stream::drain).hasMessageContaining("one key in two buckets");
   }
 
   @Test
@@ -341,7 +369,8 @@ class MergeCasesTest {
 
   private void writeAnOldAndANewRow() throws Exception {
     long now = Instant.now().getEpochSecond();
-    assertThat(commit(row(INSERT, 0, 1, 1L, null, 1), row(INSERT, 0, 2, 2L, null, now))).hasSize(2);
+    assertThat(commit(row(INSERT, 0, 1, 1L, null, now - 200_000), row(INSERT, 0, 2, 2L, null, now)))
+        .hasSize(2);
     assertThat(commit(row(INSERT, 0, 2, 3L, null, now))).hasSize(2);
   }
 }

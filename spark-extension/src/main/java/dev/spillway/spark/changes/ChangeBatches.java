@@ -4,6 +4,7 @@ import dev.spillway.arrow.Closing;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchSource;
 import dev.spillway.arrow.column.PhysicalType;
+import dev.spillway.arrow.merge.DecimalSums;
 import dev.spillway.arrow.scan.ReaderBatches;
 import dev.spillway.changelog.ChangeErrors;
 import dev.spillway.changelog.SourceTable;
@@ -20,6 +21,7 @@ import org.apache.paimon.CoreOptions;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.reader.RecordReader;
+import org.apache.paimon.reader.RecordReader.RecordIterator;
 import org.apache.paimon.spark.util.OptionUtils;
 import org.apache.paimon.table.source.DataSplit;
 import org.apache.paimon.types.RowKind;
@@ -37,6 +39,7 @@ final class ChangeBatches implements ChangeOutput<ColumnarBatch> {
   private final ChangeReader reader;
   private final RowType type;
   private final SparkBatches values;
+  private final DecimalSums sums;
   private final DescriptionVectors descriptions;
   private final BufferAllocator allocator = new RootAllocator();
 
@@ -54,6 +57,7 @@ final class ChangeBatches implements ChangeOutput<ColumnarBatch> {
     this.reader = reader;
     this.type = table.schema().logicalRowType();
     this.values = new SparkBatches(type);
+    this.sums = new DecimalSums(table.store().options(), type);
     this.descriptions = new DescriptionVectors(layout);
   }
 
@@ -73,6 +77,7 @@ final class ChangeBatches implements ChangeOutput<ColumnarBatch> {
         Batch batch = current.next();
         if (batch != null) {
           if (readsStored) {
+            sums.hideOverflows(batch.columns());
             descriptions.append(RowKind.INSERT, reader.step(), batch.rows());
           }
           return descriptions.around(values.of(batch));

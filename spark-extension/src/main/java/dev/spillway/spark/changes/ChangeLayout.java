@@ -2,7 +2,9 @@ package dev.spillway.spark.changes;
 
 import dev.spillway.changelog.ChangeErrors;
 import dev.spillway.changelog.SourceTable;
+import dev.spillway.spark.input.ChangeFeed;
 import java.util.List;
+import java.util.Optional;
 import org.apache.paimon.spark.SparkTypeUtils;
 import org.apache.paimon.types.RowKind;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
@@ -17,6 +19,8 @@ public enum ChangeLayout {
   ROW_KIND,
   /** The same with the version as a last column, for a sink that must keep the order of commits. */
   VERSIONED_ROW_KIND,
+  /** The same, under a name that is not meant for the query. */
+  HIDDEN_VERSION_ROW_KIND,
   /** Paimon's binlog: an audit log with each column as an array, for both images of an update. */
   BINLOG,
   /** The table's columns alone, for inserts and the after-images of updates. */
@@ -25,6 +29,8 @@ public enum ChangeLayout {
   CHANGE_FEED;
 
   static final String VERSION = "_commit_version";
+  private static final String ROW_KIND_COLUMN = "rowkind";
+  private static final String CHANGE_TYPE = "_change_type";
 
   /** A column that describes the change. */
   enum Description {
@@ -38,11 +44,20 @@ public enum ChangeLayout {
     return this != AFTER_IMAGES && this != CHANGE_FEED;
   }
 
+  /** The column of kinds, if each row is one change and every kind shows. */
+  Optional<String> kindColumn() {
+    return switch (this) {
+      case ROW_KIND, VERSIONED_ROW_KIND, HIDDEN_VERSION_ROW_KIND -> Optional.of(ROW_KIND_COLUMN);
+      case CHANGE_FEED -> Optional.of(CHANGE_TYPE);
+      case BINLOG, AFTER_IMAGES -> Optional.empty();
+    };
+  }
+
   /** What comes after the table's columns. */
   List<Description> trailer() {
     return switch (this) {
       case ROW_KIND, BINLOG, AFTER_IMAGES -> List.of();
-      case VERSIONED_ROW_KIND -> List.of(Description.VERSION);
+      case VERSIONED_ROW_KIND, HIDDEN_VERSION_ROW_KIND -> List.of(Description.VERSION);
       case CHANGE_FEED -> List.of(Description.values());
     };
   }
@@ -50,7 +65,7 @@ public enum ChangeLayout {
   StructType schema(SourceTable table) {
     StructType schema = new StructType();
     if (leadsWithKind()) {
-      schema = schema.add(unlessTaken(table, "rowkind"), DataTypes.StringType);
+      schema = schema.add(unlessTaken(table, ROW_KIND_COLUMN), DataTypes.StringType);
     }
     for (StructField column : declaredColumns(table).fields()) {
       schema = schema.add(this == BINLOG ? asImages(column) : column);
@@ -58,9 +73,14 @@ public enum ChangeLayout {
     for (Description column : trailer()) {
       schema =
           switch (column) {
-            case KIND ->
-                schema.add(unlessTaken(table, "_change_type"), DataTypes.StringType, false);
-            case VERSION -> schema.add(unlessTaken(table, VERSION), DataTypes.LongType, false);
+            case KIND -> schema.add(unlessTaken(table, CHANGE_TYPE), DataTypes.StringType, false);
+            case VERSION ->
+                schema.add(
+                    unlessTaken(
+                        table,
+                        this == HIDDEN_VERSION_ROW_KIND ? ChangeFeed.HIDDEN_VERSION : VERSION),
+                    DataTypes.LongType,
+                    false);
             case TIME ->
                 schema.add(unlessTaken(table, "_commit_timestamp"), DataTypes.TimestampType, false);
           };

@@ -1,6 +1,7 @@
 package dev.spillway.spark.changes;
 
 import dev.spillway.changelog.ChangeErrors;
+import dev.spillway.changelog.ChangeOptions;
 import dev.spillway.changelog.cache.LookupCache;
 import dev.spillway.changelog.history.Position;
 import dev.spillway.changelog.split.ChangeSplit;
@@ -37,6 +38,9 @@ final class ChangeMicroBatchStream
   private final ChangeStream stream;
   private final Configuration hadoop;
   private @Nullable Planned planned;
+
+  /** Where the consumer was last moved to. */
+  private @Nullable Position released;
 
   ChangeMicroBatchStream(
       ChangeSource source, ChangeStream stream, String checkpoint, Configuration hadoop) {
@@ -121,8 +125,10 @@ final class ChangeMicroBatchStream
 
   @Override
   public synchronized void commit(Offset end) {
-    if (!ChangeStream.isStockOffset(end.json())) {
-      stream.commit(Position.fromJson(end.json()));
+    if (source.table().options().has(ChangeOptions.CONSUMER_ID)
+        && !ChangeStream.isStockOffset(end.json())
+        && !Position.fromJson(end.json()).equals(released)) {
+      moveConsumer();
     }
   }
 
@@ -143,12 +149,29 @@ final class ChangeMicroBatchStream
   }
 
   @Override
-  public void stop() {
+  public synchronized void stop() {
     LookupCache.shared().release(checkpoint);
+    if (planned != null) {
+      commit(planned.end());
+    }
   }
 
   @Override
   public String toString() {
     return "SpillwayChanges[" + source.table().name() + "]";
+  }
+
+  private void moveConsumer() {
+
+    try {
+      String committed = new CommittedOffset(new Path(checkpoint), hadoop).read().orElse(null);
+      if (committed != null && !ChangeStream.isStockOffset(committed)) {
+        Position position = Position.fromJson(committed);
+        stream.commit(position);
+        released = position;
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 }

@@ -1,34 +1,37 @@
 package dev.spillway.spark.changes;
 
 import dev.spillway.changelog.SourceTable;
+import dev.spillway.changelog.history.Position;
 import dev.spillway.changelog.history.Timestamps;
 import dev.spillway.changelog.plan.BatchRange;
 import dev.spillway.changelog.stream.ChangeStream;
+import dev.spillway.spark.input.ChangeFeed;
 import dev.spillway.spark.sink.VersionedChanges;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
 
 /** A Paimon table's changes as a read-only Spark table: a stream, or a batch with a fixed range. */
-public final class SparkChangeTable implements SupportsRead, VersionedChanges {
+public final class SparkChangeTable implements ChangeFeed, VersionedChanges {
+  private final SparkSession session;
   private final ChangeSource source;
+  private final Timestamps times;
+  private final @Nullable BatchRange range;
   private final StructType schema;
-  private final TableCapability capability;
-  private final Function<ChangeSource, ScanBuilder> scans;
 
   private SparkChangeTable(
-      ChangeSource source, TableCapability capability, Function<ChangeSource, ScanBuilder> scans) {
+      SparkSession session, ChangeSource source, Timestamps times, @Nullable BatchRange range) {
+    this.session = session;
     this.source = source;
+    this.times = times;
+    this.range = range;
     this.schema = source.layout().schema(source.table());
-    this.capability = capability;
-    this.scans = scans;
   }
 
   public static SparkChangeTable stream(
@@ -36,30 +39,48 @@ public final class SparkChangeTable implements SupportsRead, VersionedChanges {
     Timestamps times = SessionTimes.of(session);
     // Bad options should fail the statement that has them, not the query that starts later.
     ChangeStream.checkOptions(table, times);
-    return new SparkChangeTable(
-        ChangeSource.of(session, table, layout),
-        TableCapability.MICRO_BATCH_READ,
-        source -> () -> new StreamScan(source, times, session));
+    return new SparkChangeTable(session, ChangeSource.of(session, table, layout), times, null);
   }
 
   public static SparkChangeTable batch(
       SparkSession session, SourceTable table, ChangeLayout layout, BatchRange range) {
     return new SparkChangeTable(
-        ChangeSource.of(session, table, layout),
-        TableCapability.BATCH_READ,
-        source -> new RangeScanBuilder(source, range));
+        session, ChangeSource.of(session, table, layout), SessionTimes.of(session), range);
   }
 
   @Override
   public Optional<Table> withCommitVersion() {
-    if (source.layout() != ChangeLayout.ROW_KIND
-        || ChangeLayout.hasColumn(source.table(), ChangeLayout.VERSION)) {
-      return Optional.empty();
-    }
-    ChangeSource versioned =
-        new ChangeSource(
-            source.table(), ChangeLayout.VERSIONED_ROW_KIND, source.columnar(), source.forShell());
-    return Optional.of(new SparkChangeTable(versioned, capability, scans));
+    return source.layout() != ChangeLayout.ROW_KIND
+            || ChangeLayout.hasColumn(source.table(), ChangeLayout.VERSION)
+        ? Optional.empty()
+        : Optional.of(in(ChangeLayout.VERSIONED_ROW_KIND));
+  }
+
+  @Override
+  public SourceTable source() {
+    return source.table();
+  }
+
+  @Override
+  public Optional<String> kindColumn() {
+    return source.layout().kindColumn();
+  }
+
+  @Override
+  public ChangeFeed withVersion() {
+    return source.layout() == ChangeLayout.ROW_KIND
+        ? in(ChangeLayout.HIDDEN_VERSION_ROW_KIND)
+        : this;
+  }
+
+  @Override
+  public Optional<BatchRange> range() {
+    return Optional.ofNullable(range);
+  }
+
+  @Override
+  public Position fullRead() {
+    return new ChangeStream(source.table(), times).fullRead();
   }
 
   @Override
@@ -75,11 +96,21 @@ public final class SparkChangeTable implements SupportsRead, VersionedChanges {
 
   @Override
   public Set<TableCapability> capabilities() {
-    return Set.of(capability);
+    return Set.of(range == null ? TableCapability.MICRO_BATCH_READ : TableCapability.BATCH_READ);
   }
 
   @Override
   public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-    return scans.apply(source);
+    return range == null
+        ? () -> new StreamScan(source, times, session)
+        : new RangeScanBuilder(source, range);
+  }
+
+  private SparkChangeTable in(ChangeLayout layout) {
+    return new SparkChangeTable(
+        session,
+        new ChangeSource(source.table(), layout, source.columnar(), source.forShell()),
+        times,
+        range);
   }
 }

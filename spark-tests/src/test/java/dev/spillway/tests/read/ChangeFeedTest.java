@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spillway.changelog.ChangeReadException;
-import dev.spillway.changelog.history.Bound;
 import dev.spillway.tests.TestSpark;
 import java.time.Instant;
 import java.time.LocalDateTime;
@@ -162,18 +161,6 @@ class ChangeFeedTest {
     assertThat(HISTORY.sql("SELECT * FROM paimon_changes('$t', '2000-1-1')").count()).isEqualTo(7);
     assertThatThrownBy(() -> HISTORY.sql("SELECT * FROM paimon_changes('$t', '2000')"))
         .hasMessageContaining("version 2000");
-  }
-
-  @Test
-  void theNameOfAMissingAutomaticTagIsATimeAndAWarning() {
-    SqlTable table = SqlTable.keyValue("'tag.automatic-creation'='process-time'");
-    try (Warnings warnings = new Warnings(Bound.class.getName())) {
-      HISTORY.sql("SELECT * FROM paimon_changes('$t', '2000-12-25')");
-      table.sql("SELECT * FROM paimon_changes('$t', DATE '2000-12-25')");
-      assertThat(warnings.messages()).isEmpty();
-      table.sql("SELECT * FROM paimon_changes('$t', '2000-12-25')");
-      assertThat(warnings.messages()).singleElement().asString().contains("read as the time");
-    }
   }
 
   @Test

@@ -72,13 +72,26 @@ class ReplacedTableTest {
     assertThat(changes("2")).isEqualTo("[1,10,20,delete,2]");
   }
 
-  @Test
-  void aTagIsRefusedAfterTheReplacingCommitHasExpired() {
+  @ParameterizedTest
+  @ValueSource(strings = {"2 k, 3 b, 4 a", "2 k, 3 a, 4 c"})
+  void aTagIsRefusedAfterTheReplacingCommitHasExpired(String columns) {
     table.insert("(1, 10, 20)");
     table.paimon().createTag("old", 1);
-    replaceWith("2 k, 3 b, 4 a");
+    replaceWith(columns);
     table.expireAllButLatest();
+
     assertThatThrownBy(() -> changes("'old'")).hasMessageContaining(REFUSAL);
+  }
+
+  @Test
+  void aTagIsReadAcrossARenameThatAnOlderFileHasOutlived() {
+    table.insert("(1, 10, 20)");
+    table.paimon().createTag("old", 1);
+    table.sql("ALTER TABLE $t RENAME COLUMN b TO c");
+    table.insert("(2, 0, 0)", "(1, 10, 21)");
+    table.expireAllButLatest();
+
+    assertThat(changes("'old'")).contains("1,10,20,update_preimage", "1,10,21,update_postimage");
   }
 
   @Test

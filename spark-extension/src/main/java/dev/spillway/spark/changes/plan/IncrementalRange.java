@@ -19,11 +19,14 @@ final class IncrementalRange {
 
   private IncrementalRange() {}
 
+  static boolean isGiven(ChangeOptions options) {
+    return options.has(SNAPSHOTS) || options.has(TIMES);
+  }
+
   /** Whether Paimon would answer these options from changelog files, if the table had any. */
   static boolean readsChangelog(ChangeOptions options) {
     String mode = options.word(CoreOptions.INCREMENTAL_BETWEEN_SCAN_MODE.key(), "auto");
-    return (options.has(SNAPSHOTS) || options.has(TIMES))
-        && (mode.equals("auto") || mode.equals("changelog"));
+    return isGiven(options) && (mode.equals("auto") || mode.equals("changelog"));
   }
 
   /** Empty between two tags, whose states Paimon compares whatever the producer. */

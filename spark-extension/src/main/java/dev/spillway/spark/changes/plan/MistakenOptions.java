@@ -97,6 +97,16 @@ final class MistakenOptions {
             });
   }
 
+  /** Fails on a batch of changes that expects its snapshots to be kept. */
+  static void checkNoConsumer(ChangeOptions given) {
+    if (given.has(ChangeOptions.CONSUMER_ID)) {
+      throw ChangeErrors.misplacedOption(
+          ChangeOptions.CONSUMER_ID.name(),
+          "a batch of changes, for which it would keep nothing from expiry",
+          "Remove it, and tag the last version that you have read. Or stream with Trigger.AvailableNow.");
+    }
+  }
+
   private static void checkOwnNames(ChangeOptions options) {
     options.checkKeys();
     String producer = options.producer();

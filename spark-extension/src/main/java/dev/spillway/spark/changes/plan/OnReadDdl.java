@@ -3,6 +3,7 @@ package dev.spillway.spark.changes.plan;
 import dev.spillway.changelog.ChangeOptions;
 import dev.spillway.changelog.ChangeReadException;
 import dev.spillway.changelog.SupportedTables;
+import dev.spillway.changelog.plan.MergeSwitch;
 import dev.spillway.spark.shim.PlanCopies;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.TableLike;
@@ -32,7 +33,8 @@ import org.apache.spark.sql.catalyst.plans.logical.UnsetTableProperties;
 import org.apache.spark.sql.catalyst.rules.Rule;
 
 /**
- * Lets CREATE, REPLACE and ALTER turn on-read on, and refuses tables that cannot keep its contract.
+ * Lets CREATE, REPLACE and ALTER turn on-read on. It refuses tables that cannot keep its contract,
+ * and an ALTER under which stored rows would merge otherwise.
  */
 final class OnReadDdl extends Rule<LogicalPlan> {
   @Override
@@ -175,6 +177,9 @@ final class OnReadDdl extends Rule<LogicalPlan> {
     if (result.onRead()) {
       SupportedTables.checkAsProducer(table.fullName(), table.primaryKeys(), result);
     }
+    Map<String, String> altered = new HashMap<>(stored);
+    altered.putAll(changes);
+    MergeSwitch.check(table, altered);
     return PlanCopies.withProperties(set, changes);
   }
 
@@ -187,6 +192,9 @@ final class OnReadDdl extends Rule<LogicalPlan> {
         keys.add(ChangeOptions.ON_READ);
       }
     }
+    Map<String, String> altered = new HashMap<>(storedOptions(table));
+    altered.keySet().removeAll(keys);
+    MergeSwitch.check(table, altered);
     return PlanCopies.withKeys(unset, List.copyOf(keys));
   }
 

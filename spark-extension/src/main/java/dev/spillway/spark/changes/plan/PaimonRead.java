@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.paimon.spark.SparkSource;
+import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.Table;
 import org.apache.paimon.table.system.AuditLogTable;
@@ -67,6 +68,15 @@ record PaimonRead(
     return isLog() || given().get(ChangeOptions.READ_CHANGELOG)
         ? ChangeLayout.ROW_KIND
         : ChangeLayout.AFTER_IMAGES;
+  }
+
+  /** Paimon gives {@code read.changelog} its audit log only where the table is read by path. */
+  Optional<SparkTable> auditLog() {
+    return loaded instanceof FileStoreTable table
+            && !table.primaryKeys().isEmpty()
+            && given().get(ChangeOptions.READ_CHANGELOG)
+        ? Optional.of(SparkTable.of(new AuditLogTable(table)))
+        : Optional.empty();
   }
 
   boolean isLog() {

@@ -69,7 +69,8 @@ final class Plans {
   }
 
   /** The table's attributes, reusing those of {@code previous} that a parent may refer to. */
-  static Seq<AttributeReference> output(SparkChangeTable table, Seq<AttributeReference> previous) {
+  @SuppressWarnings("deprecation") // The only schema that Paimon's tables give.
+  static Seq<AttributeReference> output(Table table, Seq<AttributeReference> previous) {
     Map<String, AttributeReference> known = new HashMap<>();
     Scala.list(previous).forEach(column -> known.put(column.name(), column));
     return Scala.seq(

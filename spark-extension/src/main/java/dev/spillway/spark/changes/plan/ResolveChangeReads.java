@@ -10,6 +10,7 @@ import dev.spillway.spark.changes.SparkChangeTable;
 import dev.spillway.spark.shim.PlanCopies;
 import dev.spillway.spark.shim.Scala;
 import java.util.Optional;
+import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.table.Table;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -59,14 +60,19 @@ final class ResolveChangeReads extends Rule<LogicalPlan> {
     MistakenOptions.checkSpelling(read.options());
     Optional<SparkChangeTable> changes = batchChanges(read);
     if (changes.isPresent()) {
+      MistakenOptions.checkNoConsumer(read.given());
       return Plans.batch(relation, changes.get());
     }
     MistakenOptions.checkNoneIgnored(read.given(), false);
-    return leave(
+    DataSourceV2Relation left =
         read.options().equals(written)
             ? relation
-            : PlanCopies.withOptions(relation, read.options()),
-        read);
+            : PlanCopies.withOptions(relation, read.options());
+    Optional<SparkTable> log =
+        read.auditLog().filter(unused -> IncrementalRange.isGiven(read.all()));
+    return log.isPresent()
+        ? leave(PlanCopies.withTable(left, log.get(), Plans.output(log.get(), left.output())))
+        : leave(left, read);
   }
 
   private Optional<SparkChangeTable> batchChanges(PaimonRead read) {
@@ -103,7 +109,11 @@ final class ResolveChangeReads extends Rule<LogicalPlan> {
     if (table.isEmpty()) {
       MistakenOptions.checkProperties(loaded.options());
       MistakenOptions.checkNoneIgnored(read.given(), true);
-      return leave(relation, read);
+      return read.auditLog()
+          .map(
+              log ->
+                  leave(PlanCopies.withTable(relation, log, Plans.output(log, relation.output()))))
+          .orElseGet(() -> leave(relation, read));
     }
     ChangeLayout layout = feed ? ChangeLayout.CHANGE_FEED : read.changelogLayout();
     SparkChangeTable changes = SparkChangeTable.stream(session, table.get(), layout);
@@ -111,13 +121,18 @@ final class ResolveChangeReads extends Rule<LogicalPlan> {
   }
 
   private static LogicalPlan leave(LogicalPlan relation, PaimonRead read) {
-    // The option is Paimon's own, so a job that has always run without its effect must still run.
+    // No row of this read is a retraction, and a job that has always run without the column must
+    // run.
     if (!read.isLog() && read.given().get(ChangeOptions.READ_CHANGELOG)) {
       LOG.warn(
           "Paimon ignores 'read.changelog' on a table that is read by name, so this read of {} has"
               + " no 'rowkind' column. Read the table's $audit_log, or use 'readChangeFeed'.",
           read.loaded().name());
     }
+    return leave(relation);
+  }
+
+  private static LogicalPlan leave(LogicalPlan relation) {
     relation.setTagValue(LEFT, true);
     return relation;
   }
