@@ -2,7 +2,7 @@ package dev.spillway.arrow.compact;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchSource;
-import dev.spillway.arrow.merge.MergeRule;
+import dev.spillway.arrow.merge.MergeSemantics;
 import dev.spillway.arrow.merge.MergedRecords;
 import dev.spillway.arrow.merge.RecordLayout;
 import dev.spillway.arrow.merge.RecordMerge;
@@ -177,7 +177,7 @@ final class KeyedRewriter implements CompactRewriter {
 
   private RecordMerge newMerge(RowType values, boolean looksUp) {
     return new RecordMerge(
-        table, values, MergeRule.ofCompaction(table, looksUp), rewrites.allocator);
+        table, values, MergeSemantics.ofCompaction(table, looksUp), rewrites.allocator);
   }
 
   private IOFunction<DataFileMeta, BatchSource> liveRecords(RowType values) {
@@ -198,9 +198,9 @@ final class KeyedRewriter implements CompactRewriter {
         merges ? new KeyedFiles(table, layout.valueType(), List.of()) : KeyedFiles.keysAlone(table);
     IOFunction<DataFileMeta, BatchSource> opener =
         file -> files.open(partition, bucket, file, null, true, rewrites.allocator);
-    List<LevelCursor> cursors =
+    List<KeyFinder> cursors =
         above.stream()
-            .map(level -> new LevelCursor(merge, level, opener, rewrites.allocator))
+            .map(level -> new KeyFinder(merge, level, opener, rewrites.allocator))
             .toList();
     return new OlderRecords(layout, cursors, use, vectors());
   }

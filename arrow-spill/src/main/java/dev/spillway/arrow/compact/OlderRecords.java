@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class OlderRecords implements KeyLookup, Closeable {
   private final RecordLayout layout;
-  private final List<LevelCursor> levels;
+  private final List<KeyFinder> levels;
   private final Use use;
   private final @Nullable BucketedDvMaintainer vectors;
 
@@ -46,7 +46,7 @@ final class OlderRecords implements KeyLookup, Closeable {
   /** The layout is that of the new records, and the levels are in ascending order. */
   OlderRecords(
       RecordLayout layout,
-      List<LevelCursor> levels,
+      List<KeyFinder> levels,
       Use use,
       @Nullable BucketedDvMaintainer vectors) {
     this.layout = layout;
@@ -58,7 +58,7 @@ final class OlderRecords implements KeyLookup, Closeable {
   @Override
   public boolean find(Batch block, int row) throws IOException {
     int keyLength = layout.keyLengths(block).intAt(row);
-    for (LevelCursor level : levels) {
+    for (KeyFinder level : levels) {
       if (level.seek(layout.sortBytes(block), row, keyLength) && !isDeleted(level)) {
         if (vectors != null) {
           vectors.notifyNewDeletion(level.fileName(), level.position());
@@ -78,7 +78,7 @@ final class OlderRecords implements KeyLookup, Closeable {
   }
 
   /** Asked for each hit, since that costs less than leaving deleted records out of every batch. */
-  private boolean isDeleted(LevelCursor level) {
+  private boolean isDeleted(KeyFinder level) {
     DeletionVector deleted =
         vectors == null ? null : vectors.deletionVectors().get(level.fileName());
     return deleted != null && deleted.isDeleted(level.position());

@@ -6,7 +6,7 @@ import dev.spillway.arrow.column.Column;
 import dev.spillway.arrow.column.FixedColumn;
 import dev.spillway.arrow.column.PhysicalType;
 import dev.spillway.arrow.merge.KeyReducer;
-import dev.spillway.arrow.merge.MergeRule;
+import dev.spillway.arrow.merge.MergeSemantics;
 import dev.spillway.arrow.merge.RecordLayout;
 import dev.spillway.arrow.merge.RowSorter;
 import dev.spillway.arrow.merge.RunLayout;
@@ -39,7 +39,7 @@ public final class SlotReducer implements AutoCloseable {
     this.layout = layout;
     this.limits = BufferLimits.of(table);
     this.keyColumns = layout.valueType().getFieldIndices(table.schema().trimmedPrimaryKeys());
-    this.reducer = new KeyReducer(layout, MergeRule.ofNewRows(table), false, allocator);
+    this.reducer = new KeyReducer(layout, MergeSemantics.ofNewRows(table), false, allocator);
     this.sequences = (FixedColumn) PhysicalType.newColumn(DataTypes.BIGINT(), allocator);
     // New rows have no level.
     this.held =

@@ -16,7 +16,7 @@ public final class KeyReducer implements AutoCloseable {
   private static final int NONE = -1;
 
   private final RecordLayout layout;
-  private final MergeRule rule;
+  private final MergeSemantics rule;
   private final boolean dropRetractions;
   private final Batch records;
 
@@ -24,7 +24,10 @@ public final class KeyReducer implements AutoCloseable {
   private boolean merging;
 
   public KeyReducer(
-      RecordLayout layout, MergeRule rule, boolean dropRetractions, BufferAllocator allocator) {
+      RecordLayout layout,
+      MergeSemantics rule,
+      boolean dropRetractions,
+      BufferAllocator allocator) {
     this.layout = layout;
     this.rule = rule;
     this.dropRetractions = dropRetractions;

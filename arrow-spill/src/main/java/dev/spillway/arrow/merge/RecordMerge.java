@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class RecordMerge {
   private final RecordLayout layout;
   private final RecordOrder order;
-  private final MergeRule rule;
+  private final MergeSemantics rule;
   private final BufferAllocator allocator;
 
   /**
@@ -26,11 +26,11 @@ public final class RecordMerge {
    *     sequence.field} need
    */
   public RecordMerge(FileStoreTable table, RowType valueType, BufferAllocator allocator) {
-    this(table, valueType, MergeRule.ofRead(table, valueType), allocator);
+    this(table, valueType, MergeSemantics.ofRead(table, valueType), allocator);
   }
 
   public RecordMerge(
-      FileStoreTable table, RowType valueType, MergeRule rule, BufferAllocator allocator) {
+      FileStoreTable table, RowType valueType, MergeSemantics rule, BufferAllocator allocator) {
     this.layout = new RecordLayout(RecordLayout.keyTypeOf(table), valueType);
     this.order = RecordOrder.ofStored(table.coreOptions(), layout);
     this.rule = rule;

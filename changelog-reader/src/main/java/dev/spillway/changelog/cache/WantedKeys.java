@@ -4,7 +4,7 @@ import dev.spillway.changelog.records.Excerpt;
 import dev.spillway.changelog.records.FilePart;
 import dev.spillway.changelog.split.BucketFile;
 import dev.spillway.changelog.split.ChangeSplit;
-import dev.spillway.changelog.split.CommitFiles;
+import dev.spillway.changelog.split.Step;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -22,7 +22,7 @@ final class WantedKeys {
   private final Map<String, List<BucketFile>> byFileName = new HashMap<>();
 
   WantedKeys(ChangeSplit split) {
-    for (CommitFiles step : split.steps()) {
+    for (Step step : split.steps()) {
       List<BucketFile> changed = step.changed();
       Set<String> staying = step.added().stream().map(BucketFile::name).collect(Collectors.toSet());
       // A file whose deletion vector changes is removed, and is looked into as well.

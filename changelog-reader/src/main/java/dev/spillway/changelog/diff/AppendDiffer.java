@@ -9,7 +9,7 @@ import dev.spillway.changelog.records.ReadMemory;
 import dev.spillway.changelog.records.ReadMetrics;
 import dev.spillway.changelog.records.RowEncoder;
 import dev.spillway.changelog.records.RowSource;
-import dev.spillway.changelog.split.CommitFiles;
+import dev.spillway.changelog.split.Step;
 import dev.spillway.changelog.split.Visibility;
 import java.util.List;
 import org.apache.paimon.data.InternalRow;
@@ -44,7 +44,7 @@ final class AppendDiffer implements Differ {
   }
 
   @Override
-  public Diff diff(CommitFiles step, CommitParts parts, int stepsLeft) {
+  public Diff diff(Step step, CommitParts parts, int stepsLeft) {
     openFiles.resize(largestOpen(parts.gone()) + largestOpen(parts.come()));
     RowSource gone = scans.scan(parts.gone(), true);
     RowSource come = scans.scan(parts.come(), false);

@@ -5,7 +5,7 @@ import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.TableErrors;
 import dev.spillway.changelog.records.SortedRun;
 import dev.spillway.changelog.records.SortedRun.Side;
-import dev.spillway.changelog.split.CommitFiles;
+import dev.spillway.changelog.split.Step;
 import dev.spillway.changelog.split.Visibility;
 import java.util.Comparator;
 import java.util.List;
@@ -49,7 +49,7 @@ final class BeforeAfterMerger {
   }
 
   /** Whether records with a lower sequence number than this one can be left out of the merge. */
-  boolean hidesOlder(KeyValue record, CommitFiles step) {
+  boolean hidesOlder(KeyValue record, Step step) {
     // A retraction may be ignored, by 'ignore-delete'.
     return newestWins && record.isAdd() && step.visibility() == Visibility.MERGED;
   }
@@ -62,7 +62,7 @@ final class BeforeAfterMerger {
   }
 
   /** The visible row on one side, or null. It is valid until the next merge of that side. */
-  @Nullable InternalRow merge(List<SortedRun> sorted, Side side, CommitFiles step) {
+  @Nullable InternalRow merge(List<SortedRun> sorted, Side side, Step step) {
     if (inOneBucket(sorted)) {
       return mergeBucket(sorted, side, step);
     }
@@ -78,7 +78,7 @@ final class BeforeAfterMerger {
     return showing.isEmpty() ? null : mergeBucket(showing.get(0), side, step);
   }
 
-  private @Nullable InternalRow mergeBucket(List<SortedRun> sorted, Side side, CommitFiles step) {
+  private @Nullable InternalRow mergeBucket(List<SortedRun> sorted, Side side, Step step) {
     int count = 0;
     int topLevel = Integer.MAX_VALUE;
     KeyValue result = null;

@@ -7,7 +7,7 @@ import dev.spillway.changelog.records.CommitParts;
 import dev.spillway.changelog.records.ReadMemory;
 import dev.spillway.changelog.records.ReadMetrics;
 import dev.spillway.changelog.split.ChangeSplit;
-import dev.spillway.changelog.split.CommitFiles;
+import dev.spillway.changelog.split.Step;
 import dev.spillway.changelog.split.StoredInserts;
 import java.io.Closeable;
 import java.io.FileNotFoundException;
@@ -112,7 +112,7 @@ public final class ChangeReader implements Closeable {
   }
 
   /** The commit that made the change. */
-  public CommitFiles step() {
+  public Step step() {
     return pass.step();
   }
 

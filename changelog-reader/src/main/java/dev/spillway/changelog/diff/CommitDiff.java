@@ -3,7 +3,7 @@ package dev.spillway.changelog.diff;
 import dev.spillway.changelog.records.KeyMerge;
 import dev.spillway.changelog.records.SortedRun;
 import dev.spillway.changelog.records.SortedRun.Side;
-import dev.spillway.changelog.split.CommitFiles;
+import dev.spillway.changelog.split.Step;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * and come, and each is looked up among those that both sides share.
  */
 final class CommitDiff implements Diff {
-  private final CommitFiles step;
+  private final Step step;
   private final KeyMerge candidates;
   private final SharedRuns shared;
   private final BeforeAfterMerger merger;
@@ -23,7 +23,7 @@ final class CommitDiff implements Diff {
   private @Nullable InternalRow before;
   private @Nullable InternalRow after;
 
-  CommitDiff(CommitFiles step, KeyMerge candidates, SharedRuns shared, BeforeAfterMerger merger) {
+  CommitDiff(Step step, KeyMerge candidates, SharedRuns shared, BeforeAfterMerger merger) {
     this.step = step;
     this.candidates = candidates;
     this.shared = shared;

@@ -8,8 +8,8 @@ import dev.spillway.changelog.TableErrors;
 import dev.spillway.changelog.records.SortedRun;
 import dev.spillway.changelog.split.BucketFile;
 import dev.spillway.changelog.split.BucketId;
-import dev.spillway.changelog.split.CommitFiles;
 import dev.spillway.changelog.split.Contest;
+import dev.spillway.changelog.split.Step;
 import dev.spillway.changelog.split.Visibility;
 import java.io.Closeable;
 import java.io.IOException;
@@ -63,7 +63,7 @@ final class Contests implements Closeable {
   }
 
   /** Compares all rows of both sides, as a plain read shows them. */
-  Diff diff(CommitFiles step, Contest contest, BeforeAfterMerger merger) {
+  Diff diff(Step step, Contest contest, BeforeAfterMerger merger) {
     return new Reread(step, contest, merger);
   }
 
@@ -103,7 +103,7 @@ final class Contests implements Closeable {
   }
 
   private final class Reread implements Diff {
-    private final CommitFiles step;
+    private final Step step;
     private final Contest contest;
     private final BeforeAfterMerger merger;
     private final Comparator<InternalRow> keyOrder = table.keyOrder();
@@ -111,7 +111,7 @@ final class Contests implements Closeable {
     private @Nullable InternalRow before;
     private @Nullable InternalRow after;
 
-    Reread(CommitFiles step, Contest contest, BeforeAfterMerger merger) {
+    Reread(Step step, Contest contest, BeforeAfterMerger merger) {
       this.step = step;
       this.contest = contest;
       this.merger = merger;
@@ -153,7 +153,9 @@ final class Contests implements Closeable {
         List<DataFileMeta> metas = BucketFile.metas(files);
         var vectors =
             DeletionVector.factory(
-                table.paimon().fileIO(), metas, files.stream().map(BucketFile::vector).toList());
+                table.paimon().fileIO(),
+                metas,
+                files.stream().map(BucketFile::deletionVector).toList());
         var keys =
             ties(files).inReadOrder(metas, file -> true, table.schema().logicalRowType(), vectors);
         buckets.add(new Bucket(new RecordReaderIterator<>(keys), side));

@@ -1,7 +1,7 @@
 package dev.spillway.changelog.diff;
 
 import dev.spillway.changelog.records.CommitParts;
-import dev.spillway.changelog.split.CommitFiles;
+import dev.spillway.changelog.split.Step;
 import java.io.Closeable;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -13,5 +13,5 @@ sealed interface Differ extends Closeable permits KeyedDiffer, AppendDiffer {
    *
    * @param stepsLeft how many more the split has after it
    */
-  @Nullable Diff diff(CommitFiles step, CommitParts parts, int stepsLeft) throws IOException;
+  @Nullable Diff diff(Step step, CommitParts parts, int stepsLeft) throws IOException;
 }

@@ -14,8 +14,8 @@ import dev.spillway.changelog.records.SortedRun;
 import dev.spillway.changelog.records.SortedRun.Side;
 import dev.spillway.changelog.split.BucketFile;
 import dev.spillway.changelog.split.ChangeSplit;
-import dev.spillway.changelog.split.CommitFiles;
 import dev.spillway.changelog.split.Contest;
+import dev.spillway.changelog.split.Step;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -50,8 +50,7 @@ final class KeyedDiffer implements Differ {
   }
 
   @Override
-  public @Nullable Diff diff(CommitFiles step, CommitParts parts, int stepsLeft)
-      throws IOException {
+  public @Nullable Diff diff(Step step, CommitParts parts, int stepsLeft) throws IOException {
     Contest contest = step.contest();
     if (contest != null && ties.exist(contest)) {
       return ties.diff(step, contest, merger);

@@ -2,14 +2,14 @@ package dev.spillway.changelog.diff;
 
 import dev.spillway.changelog.split.BucketId;
 import dev.spillway.changelog.split.ChangeSplit;
-import dev.spillway.changelog.split.CommitFiles;
+import dev.spillway.changelog.split.Step;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** One reading of a step, for its deletes, for its other changes, or for both. */
-record Pass(CommitFiles step, boolean deletes, boolean others) {
+record Pass(Step step, boolean deletes, boolean others) {
   /**
    * A key that changes partition is a delete in one step and an insert in another. The delete must
    * come first, so such a commit is read for its deletes and then for the rest.
@@ -19,13 +19,12 @@ record Pass(CommitFiles step, boolean deletes, boolean others) {
       return split.steps().stream().map(step -> new Pass(step, true, true)).toList();
     }
     List<Pass> passes = new ArrayList<>();
-    for (List<CommitFiles> commit :
+    for (List<Step> commit :
         split.steps().stream()
-            .collect(
-                Collectors.groupingBy(CommitFiles::snapshot, TreeMap::new, Collectors.toList()))
+            .collect(Collectors.groupingBy(Step::snapshot, TreeMap::new, Collectors.toList()))
             .values()) {
       boolean alone = commit.size() == 1;
-      for (CommitFiles step : commit) {
+      for (Step step : commit) {
         if (!alone && step.mayDelete()) {
           passes.add(new Pass(step, true, false));
         }

@@ -11,8 +11,8 @@ import dev.spillway.changelog.schema.SchemaGuard;
 import dev.spillway.changelog.split.BucketFile;
 import dev.spillway.changelog.split.BucketId;
 import dev.spillway.changelog.split.ChangeSplit;
-import dev.spillway.changelog.split.CommitFiles;
 import dev.spillway.changelog.split.FileDelta;
+import dev.spillway.changelog.split.Step;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -182,7 +182,7 @@ public final class ChangePlanner {
   /** The same, where only the snapshot after that one is left. */
   private Map<BucketId, List<BucketFile>> filesBefore(Snapshot first, Snapshot end) {
     Map<BucketId, List<BucketFile>> files = filesAt(first, end);
-    VectorListing before = vectorsBefore(first, null);
+    DeletionListing before = vectorsBefore(first, null);
     commit(first)
         .deltas()
         .forEach(
@@ -197,7 +197,7 @@ public final class ChangePlanner {
   }
 
   /** Expiring a snapshot deletes the files that its successor removed, unless a tag holds them. */
-  private void checkRemovedFilesRemain(Position from, Collection<CommitFiles> first) {
+  private void checkRemovedFilesRemain(Position from, Collection<Step> first) {
     List<BucketFile> removed = first.stream().flatMap(step -> step.removed().stream()).toList();
     if (removed.isEmpty() || history.find(from.snapshot()) != null) {
       return;
@@ -212,18 +212,18 @@ public final class ChangePlanner {
 
   /** Every live file with its deletion vector, by bucket in {@link BucketId#ORDER}. */
   Map<BucketId, List<BucketFile>> list(Snapshot snapshot) {
-    VectorListing listing = vectors.at(snapshot);
+    DeletionListing listing = vectors.at(snapshot);
     Map<BucketId, List<BucketFile>> buckets = manifests.list(snapshot);
     buckets.replaceAll((bucket, files) -> listing.attach(files));
     return buckets;
   }
 
-  private VectorListing vectorsBefore(Snapshot snapshot, @Nullable Snapshot previous) {
+  private DeletionListing vectorsBefore(Snapshot snapshot, @Nullable Snapshot previous) {
     if (previous != null) {
       return vectors.at(previous);
     }
     if (snapshot.id() == Snapshot.FIRST_SNAPSHOT_ID) {
-      return VectorListing.EMPTY;
+      return DeletionListing.EMPTY;
     }
     if (!vectors.unchangedBy(snapshot)) {
       throw history.gone(snapshot.id() - 1);
@@ -270,10 +270,10 @@ public final class ChangePlanner {
     if (table.keyed()) {
       live.load(commits.stream().flatMap(commit -> commit.deltas().keySet().stream()), first, base);
     }
-    VectorListing before = vectorsBefore(first.snapshot(), base);
+    DeletionListing before = vectorsBefore(first.snapshot(), base);
     for (Commit commit : commits) {
-      VectorListing after = vectors.at(commit.snapshot());
-      Map<BucketId, CommitFiles> changed = apply(commit, before, after);
+      DeletionListing after = vectors.at(commit.snapshot());
+      Map<BucketId, Step> changed = apply(commit, before, after);
       if (commit.snapshot().id() == first.snapshot().id()) {
         checkRemovedFilesRemain(from, changed.values());
       }
@@ -283,8 +283,7 @@ public final class ChangePlanner {
   }
 
   /** Brings the listing past the commit, and returns the steps that may have changed a row. */
-  private Map<BucketId, CommitFiles> apply(
-      Commit commit, VectorListing before, VectorListing after) {
+  private Map<BucketId, Step> apply(Commit commit, DeletionListing before, DeletionListing after) {
     Set<BucketId> revectored = after.differences(before);
     live.load(revectored.stream(), commit, null);
     Map<BucketId, List<BucketFile>> liveBefore = new HashMap<>();
@@ -309,7 +308,7 @@ public final class ChangePlanner {
       FileDelta files = deltas.getOrDefault(bucket, new FileDelta());
       deltas.put(bucket, after.addChanges(files, live.files(bucket), before, commit));
     }
-    Map<BucketId, CommitFiles> changed =
+    Map<BucketId, Step> changed =
         steps.of(
             commit.snapshot(),
             deltas,

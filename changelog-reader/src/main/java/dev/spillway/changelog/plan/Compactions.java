@@ -4,8 +4,8 @@ import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.schema.SchemaGuard;
 import dev.spillway.changelog.split.BucketFile;
 import dev.spillway.changelog.split.BucketId;
-import dev.spillway.changelog.split.CommitFiles;
 import dev.spillway.changelog.split.FileDelta;
+import dev.spillway.changelog.split.Step;
 import dev.spillway.changelog.split.Visibility;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.CoreOptions.MergeEngine;
@@ -24,7 +24,7 @@ final class Compactions {
   }
 
   /** Whether the commit is a compaction, and its step in this bucket leaves every row as it was. */
-  boolean neutral(Commit commit, BucketId bucket, CommitFiles step) {
+  boolean neutral(Commit commit, BucketId bucket, Step step) {
     CoreOptions options = schemas.optionsOf(commit.snapshot());
     if (!commit.is(CommitKind.COMPACT)
         || neverSkip
@@ -47,13 +47,13 @@ final class Compactions {
             .allMatch(visibility::shows);
   }
 
-  private static boolean keepsRowCount(CommitFiles step) {
+  private static boolean keepsRowCount(Step step) {
     return step.changed().stream().allMatch(BucketFile::isCounted)
         && step.removed().stream().mapToLong(BucketFile::visibleRows).sum()
             == step.added().stream().mapToLong(BucketFile::visibleRows).sum();
   }
 
-  private static boolean mergesAsRead(CommitFiles step, CoreOptions options) {
+  private static boolean mergesAsRead(Step step, CoreOptions options) {
     if (step.removed().isEmpty()) {
       return false;
     }
@@ -70,7 +70,7 @@ final class Compactions {
   }
 
   /** A compaction job keeps the schema that it started with, and loses columns added since. */
-  private boolean mayRewriteValues(CommitFiles step) {
+  private boolean mayRewriteValues(Step step) {
     long newestInput =
         step.removed().stream().mapToLong(file -> file.meta().schemaId()).max().orElse(0);
     return step.added().stream()
@@ -82,7 +82,7 @@ final class Compactions {
     return options.recordLevelExpireTime() != null;
   }
 
-  private static boolean sharedFilesAreNewer(CommitFiles step) {
+  private static boolean sharedFilesAreNewer(Step step) {
     long newestInput =
         step.removed().stream()
             .mapToLong(file -> file.meta().maxSequenceNumber())

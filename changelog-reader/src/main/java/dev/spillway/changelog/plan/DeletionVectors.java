@@ -19,7 +19,7 @@ final class DeletionVectors {
   private final SchemaGuard schemas;
   private final SplitFilter filter;
   private @Nullable String lastManifest;
-  private VectorListing last = VectorListing.EMPTY;
+  private DeletionListing last = DeletionListing.EMPTY;
 
   DeletionVectors(SourceTable table, SchemaGuard schemas, SplitFilter filter) {
     this.indexes = table.store().newIndexFileHandler();
@@ -27,10 +27,10 @@ final class DeletionVectors {
     this.filter = filter;
   }
 
-  VectorListing at(Snapshot snapshot) {
+  DeletionListing at(Snapshot snapshot) {
     String manifest = snapshot.indexManifest();
     if (manifest == null || !schemas.optionsOf(snapshot).deletionVectorsEnabled()) {
-      return VectorListing.EMPTY;
+      return DeletionListing.EMPTY;
     }
     if (!manifest.equals(lastManifest)) {
       last = read(snapshot);
@@ -46,7 +46,7 @@ final class DeletionVectors {
         || (snapshot.commitKind() == Snapshot.CommitKind.APPEND && snapshot.uuid() != null);
   }
 
-  private VectorListing read(Snapshot snapshot) {
+  private DeletionListing read(Snapshot snapshot) {
     Map<BucketId, Map<String, DeletionFile>> buckets = new HashMap<>();
     for (IndexManifestEntry entry :
         indexes.scan(snapshot, DeletionVectorsIndexFile.DELETION_VECTORS_INDEX)) {
@@ -59,6 +59,6 @@ final class DeletionVectors {
                     .toDeletionFiles(List.of(entry.indexFile())));
       }
     }
-    return new VectorListing(buckets);
+    return new DeletionListing(buckets);
   }
 }

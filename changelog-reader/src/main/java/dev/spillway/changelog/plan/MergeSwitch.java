@@ -52,7 +52,7 @@ public final class MergeSwitch {
       boolean alters;
       if (vectors) {
         alters =
-            bucket.stream().anyMatch(file -> file.vector() != null)
+            bucket.stream().anyMatch(file -> file.deletionVector() != null)
                 || (table.keyed()
                     && (bucket.stream().anyMatch(file -> file.meta().level() == 0)
                         || ranges.anyOverlap(bucket)));

@@ -6,7 +6,7 @@ import dev.spillway.changelog.schema.SchemaGuard;
 import dev.spillway.changelog.split.BucketFile;
 import dev.spillway.changelog.split.BucketId;
 import dev.spillway.changelog.split.ChangeSplit;
-import dev.spillway.changelog.split.CommitFiles;
+import dev.spillway.changelog.split.Step;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -26,7 +26,7 @@ import org.apache.paimon.utils.BinPacking;
  * order, so their splits are cut by size.
  */
 final class SplitBuilder {
-  private record CommitSteps(Map<BucketId, CommitFiles> steps, boolean mayOverwrite) {}
+  private record CommitSteps(Map<BucketId, Step> steps, boolean mayOverwrite) {}
 
   private record Placement(int buckets, BucketLayout layout) {}
 
@@ -54,10 +54,10 @@ final class SplitBuilder {
    *     another. That reassigns dynamic buckets even where it removes no file, as in a partition
    *     whose rows had all been deleted.
    */
-  void add(Map<BucketId, CommitFiles> steps, boolean mayOverwrite) {
+  void add(Map<BucketId, Step> steps, boolean mayOverwrite) {
     commits.add(new CommitSteps(steps, mayOverwrite));
     overwritten |= mayOverwrite;
-    for (CommitFiles step : steps.values()) {
+    for (Step step : steps.values()) {
       step.changed().forEach(this::observe);
       // A key leaves its partition by a delete. In a first state, it has nowhere to leave from.
       keysMayChangePartition |=
@@ -69,17 +69,16 @@ final class SplitBuilder {
 
   /** The splits, given the files that each bucket is left with. */
   List<ChangeSplit> build(Function<BucketId, Stream<BucketFile>> liveFiles) {
-    Map<BucketId, List<CommitFiles>> bySplit = new LinkedHashMap<>();
+    Map<BucketId, List<Step>> bySplit = new LinkedHashMap<>();
     for (CommitSteps commit : commits) {
-      Map<BucketId, List<CommitFiles>> byGroup = new LinkedHashMap<>();
+      Map<BucketId, List<Step>> byGroup = new LinkedHashMap<>();
       commit.steps.forEach(
           (bucket, step) ->
               byGroup.computeIfAbsent(groupOf(bucket), unused -> new ArrayList<>()).add(step));
       byGroup.forEach(
           (group, parts) -> {
             BucketId split = keysMayChangePartition ? BucketId.WHOLE_TABLE : group;
-            for (CommitFiles step :
-                commit.mayOverwrite ? List.of(CommitFiles.joined(parts)) : parts) {
+            for (Step step : commit.mayOverwrite ? List.of(Step.joined(parts)) : parts) {
               if (step.candidates().anyMatch(this::mayMatch)) {
                 bySplit.computeIfAbsent(split, unused -> new ArrayList<>()).add(step);
               }
@@ -125,9 +124,9 @@ final class SplitBuilder {
     return schemas.bucketLayout(file.meta().schemaId());
   }
 
-  private List<List<CommitFiles>> cutBySize(List<CommitFiles> steps) {
-    List<CommitFiles> pieces = new ArrayList<>();
-    for (CommitFiles step : steps) {
+  private List<List<Step>> cutBySize(List<Step> steps) {
+    List<Step> pieces = new ArrayList<>();
+    for (Step step : steps) {
       if (step.removed().isEmpty()) {
         pack(step.added(), this::weight)
             .forEach(files -> pieces.add(step.with(List.of(), files, List.of())));
@@ -151,9 +150,9 @@ final class SplitBuilder {
   }
 
   private static int[] liveNames(
-      List<CommitFiles> steps, Function<BucketId, Stream<BucketFile>> liveFiles) {
+      List<Step> steps, Function<BucketId, Stream<BucketFile>> liveFiles) {
     return steps.stream()
-        .flatMap(CommitFiles::candidates)
+        .flatMap(Step::candidates)
         .map(BucketFile::bucket)
         .distinct()
         .flatMap(liveFiles)

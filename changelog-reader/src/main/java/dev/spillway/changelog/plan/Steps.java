@@ -7,9 +7,9 @@ import dev.spillway.changelog.schema.ReusedFieldIds;
 import dev.spillway.changelog.schema.SchemaGuard;
 import dev.spillway.changelog.split.BucketFile;
 import dev.spillway.changelog.split.BucketId;
-import dev.spillway.changelog.split.CommitFiles;
 import dev.spillway.changelog.split.FileDelta;
 import dev.spillway.changelog.split.KeyRanges;
+import dev.spillway.changelog.split.Step;
 import dev.spillway.changelog.split.Visibility;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -41,15 +41,15 @@ final class Steps {
    * @param liveBefore a bucket's files without the delta, in the order of the manifests
    * @param liveAfter the same with the delta. Neither is asked about an append table.
    */
-  Map<BucketId, CommitFiles> of(
+  Map<BucketId, Step> of(
       Snapshot snapshot,
       Map<BucketId, FileDelta> deltas,
       Function<BucketId, List<BucketFile>> liveBefore,
       Function<BucketId, List<BucketFile>> liveAfter) {
-    Map<BucketId, CommitFiles> steps = new LinkedHashMap<>();
+    Map<BucketId, Step> steps = new LinkedHashMap<>();
     deltas.forEach(
         (bucket, delta) -> {
-          CommitFiles step =
+          Step step =
               table.keyed()
                   ? step(snapshot, delta, liveBefore.apply(bucket), liveAfter.apply(bucket))
                   : step(snapshot, delta, List.of(), List.of());
@@ -64,7 +64,7 @@ final class Steps {
     return steps;
   }
 
-  private CommitFiles step(
+  private Step step(
       Snapshot snapshot, FileDelta stored, List<BucketFile> before, List<BucketFile> after) {
     CoreOptions options = schemas.optionsOf(snapshot);
     Visibility visibility = schemas.visibilityAt(snapshot);
@@ -76,7 +76,7 @@ final class Steps {
     }
     FileDelta delta = stored.visible(visibility);
     boolean merges = visibility.merges();
-    return new CommitFiles(
+    return new Step(
         snapshot.id(),
         snapshot.timeMillis(),
         visibility,

@@ -1,7 +1,7 @@
 package dev.spillway.changelog.records;
 
 import dev.spillway.changelog.split.BucketFile;
-import dev.spillway.changelog.split.CommitFiles;
+import dev.spillway.changelog.split.Step;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -20,7 +20,7 @@ import org.apache.paimon.utils.RoaringBitmap32;
  * @param shared those on both sides that may merge with the others
  */
 public record CommitParts(List<FilePart> gone, List<FilePart> come, List<FilePart> shared) {
-  public static CommitParts read(CommitFiles step, FileIO fileIO) throws IOException {
+  public static CommitParts read(Step step, FileIO fileIO) throws IOException {
     CommitParts parts = new CommitParts(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
     Map<String, BucketFile> added = new LinkedHashMap<>();
     step.added().forEach(file -> added.put(step.visibility().identity(file), file));
@@ -54,12 +54,12 @@ public record CommitParts(List<FilePart> gone, List<FilePart> come, List<FilePar
   }
 
   private static FilePart visible(BucketFile file, FileIO fileIO) throws IOException {
-    return new FilePart(file, file.vector() == null ? null : positions(file, fileIO));
+    return new FilePart(file, file.deletionVector() == null ? null : positions(file, fileIO));
   }
 
   private static RoaringBitmap32 positions(BucketFile file, FileIO fileIO) throws IOException {
     RoaringBitmap32 positions = new RoaringBitmap32();
-    DeletionFile vector = file.vector();
+    DeletionFile vector = file.deletionVector();
     if (vector != null) {
       DeletionVector.read(fileIO, vector)
           .forEachDeletedPosition(position -> positions.add(Math.toIntExact(position)));

@@ -60,7 +60,7 @@ final class Retypes {
       return true;
     }
     CoreOptions options = new CoreOptions(schema.options());
-    if (MergeRules.ordersRecords(column.name(), schema)) {
+    if (MergeOptions.ordersRecords(column.name(), schema)) {
       return keepsValues(from, to);
     }
     if (options.mergeEngine() == MergeEngine.DEDUPLICATE

@@ -55,7 +55,7 @@ public final class SchemaGuard {
     boolean isOlder = schemaId <= table.schema().id();
     TableSchema older = isOlder ? schema(schemaId) : table.schema();
     TableSchema newer = isOlder ? table.schema() : schema(schemaId);
-    Optional<String> option = MergeRules.difference(schema(schemaId), table.schema());
+    Optional<String> option = MergeOptions.difference(schema(schemaId), table.schema());
     if (option.isPresent()) {
       throw ChangeErrors.mergeOptionChanged(table.name(), option.get(), older.id(), newer.id());
     }
@@ -113,7 +113,7 @@ public final class SchemaGuard {
     return then.recordLevelExpireTime() == null
         && !then.scanIgnoreLostFile()
         && !then.scanIgnoreCorruptFile()
-        && MergeRules.difference(schema, table.schema()).isEmpty()
+        && MergeOptions.difference(schema, table.schema()).isEmpty()
         && table.schema().fields().stream()
             .allMatch(field -> written.getOrDefault(field.id(), field).type().equals(field.type()));
   }

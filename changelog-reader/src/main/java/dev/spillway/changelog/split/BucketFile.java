@@ -39,7 +39,7 @@ public final class BucketFile implements Serializable {
     return files.stream().map(BucketFile::meta).toList();
   }
 
-  public BucketFile withVector(@Nullable DeletionFile other) {
+  public BucketFile withDeletionVector(@Nullable DeletionFile other) {
     return Objects.equals(vector, other) ? this : new BucketFile(bucket, totalBuckets, meta, other);
   }
 
@@ -60,7 +60,7 @@ public final class BucketFile implements Serializable {
   }
 
   /** Where the positions of its deleted records are stored, if it has any. */
-  public @Nullable DeletionFile vector() {
+  public @Nullable DeletionFile deletionVector() {
     return vector;
   }
 

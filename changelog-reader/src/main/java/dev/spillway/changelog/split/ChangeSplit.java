@@ -12,7 +12,7 @@ import java.util.List;
  * @param liveFiles the sorted name hashes of the files left at the end, which are worth caching
  */
 @SuppressWarnings("ArrayRecordComponent") // Splits are never compared.
-public record ChangeSplit(BucketId bucket, List<CommitFiles> steps, int[] liveFiles)
+public record ChangeSplit(BucketId bucket, List<Step> steps, int[] liveFiles)
     implements Serializable {
 
   /** The same work, where no later split will follow. */

@@ -46,7 +46,7 @@ public record FileDelta(List<BucketFile> removed, List<BucketFile> added) {
       return this;
     }
     Function<BucketFile, Content> content =
-        file -> new Content(identity.apply(file), file.vector());
+        file -> new Content(identity.apply(file), file.deletionVector());
     return new FileDelta(absentFrom(added, removed, content), absentFrom(removed, added, content));
   }
 

@@ -11,7 +11,7 @@ public final class StoredInserts {
   private StoredInserts() {}
 
   /** Paimon's splits for exactly the rows that the step inserts, or none if it does more. */
-  public static List<DataSplit> of(CommitFiles step, SourceTable table) {
+  public static List<DataSplit> of(Step step, SourceTable table) {
     if (step.mayDelete()
         || step.contest() != null
         || !step.shared().isEmpty()
@@ -36,7 +36,7 @@ public final class StoredInserts {
         .withBucketPath(
             table.store().pathFactory().bucketPath(id.partition(), id.bucket()).toString())
         .withDataFiles(files.stream().map(BucketFile::meta).toList())
-        .withDataDeletionFiles(files.stream().map(BucketFile::vector).toList())
+        .withDataDeletionFiles(files.stream().map(BucketFile::deletionVector).toList())
         .rawConvertible(true)
         .build();
   }

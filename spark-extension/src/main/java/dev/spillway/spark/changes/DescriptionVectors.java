@@ -1,6 +1,6 @@
 package dev.spillway.spark.changes;
 
-import dev.spillway.changelog.split.CommitFiles;
+import dev.spillway.changelog.split.Step;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -37,7 +37,7 @@ final class DescriptionVectors {
     times.reset();
   }
 
-  void append(RowKind kind, CommitFiles commit, int rows) {
+  void append(RowKind kind, Step commit, int rows) {
     byte[] name = kindNames[kind.toByteValue()];
     for (int row = 0; row < rows; row++) {
       kinds.appendByteArray(name, 0, name.length);

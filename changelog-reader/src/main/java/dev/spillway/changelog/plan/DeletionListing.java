@@ -15,11 +15,11 @@ import org.apache.paimon.Snapshot.CommitKind;
 import org.apache.paimon.table.source.DeletionFile;
 
 /** The deletion vectors of one snapshot, by bucket and by the name of their data file. */
-record VectorListing(Map<BucketId, Map<String, DeletionFile>> buckets) {
-  static final VectorListing EMPTY = new VectorListing(Map.of());
+record DeletionListing(Map<BucketId, Map<String, DeletionFile>> buckets) {
+  static final DeletionListing EMPTY = new DeletionListing(Map.of());
 
   BucketFile attach(BucketFile file) {
-    return file.withVector(of(file.bucket()).get(file.name()));
+    return file.withDeletionVector(of(file.bucket()).get(file.name()));
   }
 
   List<BucketFile> attach(List<BucketFile> files) {
@@ -27,7 +27,7 @@ record VectorListing(Map<BucketId, Map<String, DeletionFile>> buckets) {
   }
 
   /** The buckets in which any vector is stored elsewhere than in the other listing. */
-  Set<BucketId> differences(VectorListing other) {
+  Set<BucketId> differences(DeletionListing other) {
     Set<BucketId> differing = new HashSet<>();
     if (!equals(other)) {
       differing.addAll(buckets.keySet());
@@ -39,7 +39,7 @@ record VectorListing(Map<BucketId, Map<String, DeletionFile>> buckets) {
 
   /** Adds to a commit's delta the files that stay while their vector may have changed. */
   FileDelta addChanges(
-      FileDelta delta, Stream<BucketFile> live, VectorListing before, Commit commit) {
+      FileDelta delta, Stream<BucketFile> live, DeletionListing before, Commit commit) {
     Set<String> moved = delta.files().map(BucketFile::name).collect(Collectors.toSet());
     FileDelta all = new FileDelta(new ArrayList<>(delta.removed()), new ArrayList<>(delta.added()));
     for (BucketFile file : live.filter(file -> !moved.contains(file.name())).toList()) {
@@ -49,7 +49,7 @@ record VectorListing(Map<BucketId, Map<String, DeletionFile>> buckets) {
       // one.
       boolean sameSize =
           old.isCounted() && current.isCounted() && old.visibleRows() == current.visibleRows();
-      if (!Objects.equals(old.vector(), current.vector())
+      if (!Objects.equals(old.deletionVector(), current.deletionVector())
           && (!sameSize || commit.is(CommitKind.OVERWRITE))) {
         all.removed().add(old);
         all.added().add(current);

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * Finds ascending keys in the files of one level, by reading on through them. A file whose range
  * holds none of the keys is never opened.
  */
-final class LevelCursor implements Closeable {
+final class KeyFinder implements Closeable {
   private final RecordMerge merge;
   private final RecordLayout layout;
   private final List<DataFileMeta> files;
@@ -41,7 +41,7 @@ final class LevelCursor implements Closeable {
   private int row;
 
   /** The opener gives each record's position in its file as a last column. */
-  LevelCursor(
+  KeyFinder(
       RecordMerge merge,
       List<DataFileMeta> files,
       IOFunction<DataFileMeta, BatchSource> opener,

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param shared the files that stay, as far as they may merge with the others
  * @param contest null unless concurrent writers may have left a sequence tie near the change
  */
-public record CommitFiles(
+public record Step(
     long snapshot,
     long timeMillis,
     Visibility visibility,
@@ -28,21 +28,20 @@ public record CommitFiles(
     implements Serializable {
 
   /** The same commit, for other files. */
-  public CommitFiles with(
-      List<BucketFile> removed, List<BucketFile> added, List<BucketFile> shared) {
-    return new CommitFiles(snapshot, timeMillis, visibility, removed, added, shared, null);
+  public Step with(List<BucketFile> removed, List<BucketFile> added, List<BucketFile> shared) {
+    return new Step(snapshot, timeMillis, visibility, removed, added, shared, null);
   }
 
   /** One step for several of the same commit. */
-  public static CommitFiles joined(List<CommitFiles> parts) {
-    CommitFiles first = parts.get(0);
-    return new CommitFiles(
+  public static Step joined(List<Step> parts) {
+    Step first = parts.get(0);
+    return new Step(
         first.snapshot,
         first.timeMillis,
         first.visibility,
-        all(parts, CommitFiles::removed),
-        all(parts, CommitFiles::added),
-        all(parts, CommitFiles::shared),
+        all(parts, Step::removed),
+        all(parts, Step::added),
+        all(parts, Step::shared),
         parts.stream().allMatch(part -> part.contest == null)
             ? null
             : new Contest(
@@ -100,8 +99,7 @@ public record CommitFiles(
             Stream.concat(shared.stream(), added.stream()).toList());
   }
 
-  private static List<BucketFile> all(
-      List<CommitFiles> parts, Function<CommitFiles, List<BucketFile>> files) {
+  private static List<BucketFile> all(List<Step> parts, Function<Step, List<BucketFile>> files) {
     return parts.stream().flatMap(part -> files.apply(part).stream()).toList();
   }
 }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param mergesLoneRecords whether the only record of a key goes through the function too
  * @param stores whether the results go to a file, and not to a reader
  */
-public record MergeRule(
+public record MergeSemantics(
     MergeEngine engine,
     MergeFunction<KeyValue> function,
     boolean ignoresRetractions,
@@ -26,23 +26,23 @@ public record MergeRule(
     DecimalSums sums,
     boolean stores) {
 
-  public static MergeRule ofNewRows(FileStoreTable table) {
+  public static MergeSemantics ofNewRows(FileStoreTable table) {
     return of(table, null, false, false);
   }
 
-  public static MergeRule ofRead(FileStoreTable table, RowType readType) {
+  public static MergeSemantics ofRead(FileStoreTable table, RowType readType) {
     return of(table, readType, true, false);
   }
 
   /** Paimon looks keys up when it compacts level-0 files of a table that needs lookups. */
-  public static MergeRule ofCompaction(FileStoreTable table, boolean looksUp) {
+  public static MergeSemantics ofCompaction(FileStoreTable table, boolean looksUp) {
     return of(table, null, true, looksUp);
   }
 
-  private static MergeRule of(
+  private static MergeSemantics of(
       FileStoreTable table, @Nullable RowType readType, boolean stored, boolean looksUp) {
     CoreOptions options = table.coreOptions();
-    return new MergeRule(
+    return new MergeSemantics(
         options.mergeEngine(),
         PrimaryKeyTableUtils.createMergeFunctionFactory(table.schema()).create(readType),
         options.ignoreDelete(),

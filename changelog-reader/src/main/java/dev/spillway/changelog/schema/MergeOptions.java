@@ -15,7 +15,7 @@ import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.types.DataField;
 
 /** The options that decide how a key's records merge, and so what row a reader sees. */
-final class MergeRules {
+final class MergeOptions {
   private static final String FIELDS = "fields.";
   private static final String SEQUENCE_GROUP = ".sequence-group";
   private static final List<String> FLAGS =
@@ -27,7 +27,7 @@ final class MergeRules {
   private static final List<String> STORAGE_SUFFIXES =
       List.of("stats-mode", "default-value", "map.");
 
-  private MergeRules() {}
+  private MergeOptions() {}
 
   /**
    * An option under which the two schemas merge differently. Columns are matched by field id, and
