@@ -2,6 +2,7 @@ package dev.spillway.spark.shim;
 
 import java.math.BigInteger;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.SparkSession;
@@ -11,22 +12,33 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeMap$;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.RaiseError;
 import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
 import org.apache.spark.sql.catalyst.planning.ExtractEquiJoinKeys$;
+import org.apache.spark.sql.catalyst.plans.JoinType;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.Assignment;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.JoinHint;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.MergeRows;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Statistics;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
+import org.apache.spark.sql.catalyst.plans.logical.UpdateAction;
 import org.apache.spark.sql.catalyst.plans.physical.UnknownPartitioning;
 import org.apache.spark.sql.execution.LogicalRDD;
+import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.SQLExecution;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.Metadata;
 import scala.Option;
+import scala.collection.immutable.Seq;
 import scala.math.BigInt;
+import scala.reflect.ClassTag;
 
 /** New nodes of Catalyst. Java must give every default argument, and versions add some. */
 public final class Catalyst {
@@ -77,11 +89,51 @@ public final class Catalyst {
         Option.empty());
   }
 
+  public static UpdateAction update(Option<Expression> condition, Seq<Assignment> assignments) {
+    return new UpdateAction(condition, assignments);
+  }
+
   public static MergeRows.Instruction keep(Expression condition, List<Expression> row) {
     return new MergeRows.Keep(condition, Scala.seq(row));
   }
 
-  public static List<JoinKey> keysOf(Join join) {
+  /** An expression of this type that fails with the message. */
+  public static Expression raise(String message, DataType type) {
+    var error = new RaiseError(Literal.create(message, DataTypes.StringType));
+    return error.copy(error.errorClass(), error.errorParms(), type);
+  }
+
+  /** The analyzer's rules then pass over the plan. */
+  public static void endAnalysisOf(LogicalPlan plan) {
+    plan.setAnalyzed();
+  }
+
+  /** Runs jobs as an execution of the query, which listeners, observations and the UI then see. */
+  public static <T> T inExecution(QueryExecution query, String name, Supplier<T> jobs) {
+    return SQLExecution.withNewExecutionId(query, Option.apply(name), jobs::get);
+  }
+
+  /**
+   * The equalities on which Spark will join the columns of two plans. Its optimizer finds some that
+   * the condition does not state, and drops others.
+   */
+  public static List<JoinKey> keysOf(
+      SparkSession session, LogicalPlan left, LogicalPlan right, Expression condition) {
+    RDD<InternalRow> none = session.sparkContext().emptyRDD(ClassTag.apply(InternalRow.class));
+    var join =
+        new Join(
+            scanOf(session, Scala.list(left.output()), none),
+            scanOf(session, Scala.list(right.output()), none),
+            JoinType.apply("full"),
+            Option.apply(condition),
+            JoinHint.NONE());
+    return Scala.optional(
+            session.sessionState().optimizer().execute(join).find(Join.class::isInstance))
+        .map(optimized -> keysOf((Join) optimized))
+        .orElse(List.of());
+  }
+
+  private static List<JoinKey> keysOf(Join join) {
     var parts = ExtractEquiJoinKeys$.MODULE$.unapply(join);
     if (parts.isEmpty()) {
       return List.of();

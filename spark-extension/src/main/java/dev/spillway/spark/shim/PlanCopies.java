@@ -15,6 +15,7 @@ import org.apache.spark.sql.catalyst.plans.logical.UnsetTableProperties;
 import org.apache.spark.sql.catalyst.streaming.StreamingRelationV2;
 import org.apache.spark.sql.catalyst.streaming.WriteToStream;
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
+import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.execution.datasources.SaveIntoDataSourceCommand;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
@@ -61,6 +62,11 @@ public final class PlanCopies {
         relation.catalog(),
         relation.identifier(),
         new CaseInsensitiveStringMap(options));
+  }
+
+  public static DataSourceV2Relation withColumns(
+      DataSourceV2Relation relation, Seq<AttributeReference> output, Option<Identifier> name) {
+    return relation.copy(relation.table(), output, relation.catalog(), name, relation.options());
   }
 
   /** The relation over a table that no catalog holds. */

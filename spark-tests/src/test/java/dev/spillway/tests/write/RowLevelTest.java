@@ -51,16 +51,6 @@ class RowLevelTest {
     assertThat(twins.rows()).hasSize(7).doesNotContain("[1,1]");
   }
 
-  /** One of Paimon's own faults, which the docs name. */
-  @Test
-  void aRewrittenFileGetsDefaultsForItsNullsAsWithStock() {
-    var twins = filledTwins(COPY_ON_WRITE, false);
-    twins.bySpillway("UPDATE $t SET v = NULL WHERE k = 2");
-    twins.twins().sql("ALTER TABLE $t ALTER COLUMN v SET DEFAULT 70");
-    twins.bySpillway("DELETE FROM $t WHERE k = 1");
-    assertThat(twins.rows()).contains("[2,70]");
-  }
-
   /** Paimon's own copy-on-write would keep row 1 twice. */
   @Test
   void withoutAClauseForMatchesARowMayHaveMany() {
@@ -225,8 +215,8 @@ class RowLevelTest {
     fill(VECTORS);
     assertThat(explain("UPDATE $t SET v = 1"))
         .contains("SpillwayRowLevel default." + table + ", UPDATE, deletion vectors");
-    assertThat(explain("DELETE FROM $t WHERE v = 1"))
-        .doesNotContain("Spillway", "StockPaimonWrite");
+    assertThat(explain("DELETE FROM $t WHERE v = 1")).contains(", DELETE, deletion vectors");
+    assertThat(explain("DELETE FROM $t")).contains(", DELETE, whole partitions");
 
     sql("ALTER TABLE $t SET TBLPROPERTIES ('file.format'='orc', 'clustering.columns'='k')");
     session.conf().set("spark.spillway.write.strict", true);

@@ -10,6 +10,7 @@ import dev.spillway.spark.write.WriteRequest;
 import dev.spillway.spark.write.WriteTarget;
 import dev.spillway.spark.write.WriterChoice;
 import dev.spillway.spark.write.exec.Route;
+import dev.spillway.spark.write.rowlevel.RememberStatement;
 import dev.spillway.spark.write.rowlevel.RowLevelStatement;
 import java.util.Optional;
 import org.apache.paimon.spark.SparkSource;
@@ -52,9 +53,13 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
   }
 
   private LogicalPlan choose(LogicalPlan plan) {
+    Optional<LogicalPlan> delete = RememberStatement.deleteBehind(plan);
+    if (delete.isPresent() && Settings.of(session).write()) {
+      return choose(delete.get());
+    }
     Optional<RowLevelStatement> rowLevel = RowLevelStatement.of(plan);
     if (rowLevel.isPresent()) {
-      if (Settings.of(session).write() && rowLevel.get().writesData()) {
+      if (Settings.of(session).write()) {
         plan.setTagValue(CHOICE, rowLevel.get().choice());
       }
     } else if (plan instanceof Union multiInsert

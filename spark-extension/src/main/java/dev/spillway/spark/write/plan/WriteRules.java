@@ -2,6 +2,8 @@ package dev.spillway.spark.write.plan;
 
 import dev.spillway.spark.sink.SinkRules;
 import dev.spillway.spark.write.exec.TakeColumnarInput;
+import dev.spillway.spark.write.rowlevel.PrepareCharColumns;
+import dev.spillway.spark.write.rowlevel.RememberStatement;
 import org.apache.spark.sql.SparkSessionExtensions;
 
 /** Registers the rules of the write path. */
@@ -11,6 +13,8 @@ public final class WriteRules {
   public static void inject(SparkSessionExtensions extensions) {
     SinkRules.inject(extensions);
     extensions.injectHintResolutionRule(ColumnarCompaction::new);
+    PrepareCharColumns.inject(extensions);
+    extensions.injectPlanNormalizationRule(session -> new RememberStatement());
     extensions.injectPostHocResolutionRule(ExplainPlannedWriter::new);
     extensions.injectPreCBORule(ChooseWriter::new);
     extensions.injectPlannerStrategy(WriteStrategy::new);

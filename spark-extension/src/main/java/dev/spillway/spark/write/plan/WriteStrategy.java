@@ -13,7 +13,9 @@ import dev.spillway.spark.write.rowlevel.RowLevelStatement;
 import dev.spillway.spark.write.rowlevel.SpillwayRowLevelExec;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
+import org.apache.paimon.spark.commands.PaimonDynamicPartitionOverwriteCommand;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NamedRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -68,7 +70,24 @@ final class WriteStrategy extends SparkStrategy {
     return Scala.seqOf(
         choice.get() instanceof WriterChoice.Columnar
             ? rowLevel(RowLevelStatement.of(plan).orElseThrow())
-            : new StockPaimonWriteExec(planLater(unmarked(plan)), choice.get()));
+            : new StockPaimonWriteExec(stock(plan), choice.get()));
+  }
+
+  private SparkPlan stock(LogicalPlan plan) {
+    Optional<RowLevelStatement> rowLevel = RowLevelStatement.of(plan);
+    if (rowLevel.isPresent()) {
+      return new AroundStockExec(
+          planLater(unmarked(rowLevel.get().forStock())),
+          command -> rowLevel.get().runStock(session, command));
+    } else if (plan instanceof PaimonDynamicPartitionOverwriteCommand overwrite) {
+      return new AroundStockExec(
+          planLater(unmarked(plan)),
+          command -> {
+            command.run();
+            cacheRefresh(overwrite.table()).apply();
+          });
+    }
+    return planLater(unmarked(plan));
   }
 
   private SparkPlan rowLevel(RowLevelStatement statement) {
@@ -78,11 +97,9 @@ final class WriteStrategy extends SparkStrategy {
           rewrite.query() instanceof RepartitionByExpression shuffle
               ? shuffle.child()
               : rewrite.query();
-      return new SpillwayRowLevelExec(
-          Scala.seqOf(planLater(query)), statement, cacheRefresh(rewrite.originalTable())::apply);
+      return new SpillwayRowLevelExec(Scala.seqOf(planLater(query)), statement);
     }
-    // Paimon's own commands leave Spark's cache as it is.
-    return new SpillwayRowLevelExec(Scala.seq(List.of()), statement, () -> {});
+    return new SpillwayRowLevelExec(Scala.seq(List.of()), statement);
   }
 
   /** Spark's own refresh, which is private. Only a dynamic overwrite is planned for any table. */

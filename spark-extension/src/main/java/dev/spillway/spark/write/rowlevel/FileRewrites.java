@@ -33,8 +33,9 @@ import org.apache.spark.sql.catalyst.plans.logical.MergeRows.Instruction;
 import org.apache.spark.sql.types.DataTypes;
 
 /** Copy-on-write: replaces each file that has a changed row. Paimon chooses them, and commits. */
-record FileRewrites(SparkSession session, FileStoreTable table) {
-  void delete(DeleteFromPaimonTableCommand delete) {
+record FileRewrites(SparkSession session, FileStoreTable table) implements Changes {
+  @Override
+  public void delete(DeleteFromPaimonTableCommand delete) {
     Chosen files =
         touched(Candidates.of(delete, delete.relation(), delete.condition()), delete.condition());
     Expression stays = new Not(new EqualNullSafe(delete.condition(), Literal.TrueLiteral()));
@@ -45,7 +46,8 @@ record FileRewrites(SparkSession session, FileStoreTable table) {
     }
   }
 
-  void update(UpdatePaimonTableCommand update) {
+  @Override
+  public void update(UpdatePaimonTableCommand update) {
     Chosen files =
         touched(Candidates.of(update, update.relation(), update.condition()), update.condition());
     Alias hit = Catalyst.alias(update.condition(), "updated");
@@ -64,18 +66,19 @@ record FileRewrites(SparkSession session, FileStoreTable table) {
   }
 
   /** Old and new rows come from two joins, so that the wide one can broadcast a small source. */
-  void merge(MergePlan merge) {
-    MergeIntoPaimonTable command = merge.command();
-    Candidates candidates = Candidates.of(command, command.relation(), merge.targetCondition());
-    try (StoredRows source = StoredRows.of(session, command.sourceTable());
-        var staged = new StagedFiles(session, table, Operation.MERGE)) {
-      Chosen files = touched(candidates, merge, source.scan());
-      LogicalPlan rewritten = rewritten(merge, files.scan(), source.scan());
+  @Override
+  public void merge(MergeJoins joins) {
+    MergeIntoPaimonTable command = joins.merge().command();
+    Candidates candidates =
+        Candidates.of(command, command.relation(), joins.merge().targetCondition());
+    try (var staged = new StagedFiles(session, table, Operation.MERGE)) {
+      Chosen files = touched(candidates, joins);
+      LogicalPlan rewritten = rewritten(joins, files.scan());
       if (command.notMatchedActions().isEmpty()) {
         staged.write(rewritten);
       } else {
         LogicalPlan matches = command.matchedActions().isEmpty() ? candidates.scan() : files.scan();
-        LogicalPlan inserted = inserted(merge, matches, source.scan());
+        LogicalPlan inserted = inserted(joins, matches);
         if (tracksRows()) {
           staged.write(rewritten);
           staged.write(inserted);
@@ -94,25 +97,27 @@ record FileRewrites(SparkSession session, FileStoreTable table) {
             .findTouchedFiles(candidates.splits(), condition, candidates.relation(), session));
   }
 
-  private Chosen touched(Candidates candidates, MergePlan merge, LogicalPlan source) {
-    List<String> joins = new ArrayList<>();
+  private Chosen touched(Candidates candidates, MergeJoins joins) {
+    MergePlan merge = joins.merge();
+    List<String> types = new ArrayList<>();
     if (merge.command().matchedActions().nonEmpty()) {
-      joins.add("left_semi");
+      types.add("left_semi");
     }
     if (merge.changesUnmatchedRows()) {
-      joins.add("left_anti");
+      types.add("left_anti");
     }
     LogicalPlan target = merge.narrowed(candidates.scan());
     Set<String> paths = new LinkedHashSet<>();
-    for (String type : joins) {
-      var rows = PaimonUtils.createDataset(session, merge.join(target, source, type));
+    for (String type : types) {
+      var rows = PaimonUtils.createDataset(session, joins.join(target, type));
       paths.addAll(List.of(merge.command().findTouchedFiles(rows, session, Rows.FILE)));
     }
     return candidates.choose(paths.toArray(String[]::new));
   }
 
   /** What becomes of the rows of the touched files. */
-  private LogicalPlan rewritten(MergePlan merge, LogicalPlan target, LogicalPlan source) {
+  private LogicalPlan rewritten(MergeJoins joins, LogicalPlan target) {
+    MergePlan merge = joins.merge();
     Clauses clauses =
         merge.clauses(
             action ->
@@ -127,18 +132,19 @@ record FileRewrites(SparkSession session, FileStoreTable table) {
             .toArray(Attribute[]::new);
     if (!clauses.matched().isEmpty()) {
       var all = new Clauses(orElse(clauses.matched(), old), List.of(), unmatched);
-      return merge.rows(target, source, all, tracking);
+      return joins.rows(target, all, tracking);
     }
     // With no clause for it, a row may have many matches, and must still be kept only once.
     return Catalyst.union(
-        merge.rows(target, source, new Clauses(List.of(), List.of(), unmatched), tracking),
-        select(old, merge.join(target, source, "left_semi")));
+        joins.rows(target, new Clauses(List.of(), List.of(), unmatched), tracking),
+        select(old, joins.join(target, "left_semi")));
   }
 
-  private static LogicalPlan inserted(MergePlan merge, LogicalPlan target, LogicalPlan source) {
+  private static LogicalPlan inserted(MergeJoins joins, LogicalPlan target) {
+    MergePlan merge = joins.merge();
     List<Instruction> inserts =
         merge.clauses(action -> Optional.of(merge.values(action))).sourceOnly();
-    return merge.rows(merge.narrowed(target), source, new Clauses(List.of(), inserts, List.of()));
+    return joins.rows(merge.narrowed(target), new Clauses(List.of(), inserts, List.of()));
   }
 
   private static List<Instruction> orElse(List<Instruction> clauses, List<Expression> row) {

@@ -6,6 +6,8 @@ import dev.spillway.spark.write.CommitProtocol;
 import dev.spillway.spark.write.PlannedWrite;
 import dev.spillway.spark.write.WriteRequest;
 import dev.spillway.spark.write.WriteTarget;
+import dev.spillway.spark.write.rowlevel.MergePlan.Clauses;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.apache.paimon.Snapshot.Operation;
@@ -15,6 +17,7 @@ import org.apache.paimon.spark.commands.UpdatePaimonTableCommand;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.RowKind;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.plans.logical.DeleteAction;
@@ -25,33 +28,77 @@ import org.apache.spark.sql.catalyst.plans.logical.MergeAction;
 import org.apache.spark.sql.types.DataTypes;
 
 /** Changes a primary-key table by one ordinary write of the changed rows, each with its kind. */
-record KeyChanges(SparkSession session, FileStoreTable table) {
+record KeyChanges(SparkSession session, FileStoreTable table) implements Changes {
   /** The whole old row is written, since changelogs and sequence fields read it. */
-  void delete(DeleteFromPaimonTableCommand delete) {
+  @Override
+  public void delete(DeleteFromPaimonTableCommand delete) {
     List<Expression> old = Rows.columns(table, delete.relation());
     LogicalPlan rows = new Filter(delete.condition(), delete.relation());
     write(Operation.DELETE, select(old, RowKind.DELETE, rows));
   }
 
-  void update(UpdatePaimonTableCommand update) {
+  @Override
+  public void update(UpdatePaimonTableCommand update) {
     LogicalPlan rows = new Filter(update.condition(), update.relation());
     write(Operation.UPDATE, select(Rows.updated(update), RowKind.UPDATE_AFTER, rows));
   }
 
-  void merge(MergePlan merge) {
-    new MatchFilter(merge)
-        .prepare(
-            session,
-            merge.narrowed(merge.command().targetTable()),
-            (target, source) -> write(Operation.MERGE, changes(merge, target, source)));
+  @Override
+  public void merge(MergeJoins joins) {
+    if (!joins.joinsTwice(clauses(joins.merge(), false))) {
+      merge(joins, joins.target());
+      return;
+    }
+    // Two scans could see two snapshots.
+    try (var target = StoredRows.of(session, joins.merge().usedColumns(joins.target()))) {
+      merge(joins, target.scan());
+    }
   }
 
-  private static LogicalPlan changes(MergePlan merge, LogicalPlan target, LogicalPlan source) {
-    return merge.rows(
-        target,
-        source,
-        merge.clauses(action -> Optional.of(withKind(merge.values(action), kindOf(action)))),
-        Catalyst.column(InputLayout.KIND, DataTypes.ByteType));
+  /** Each row with its kind and, if one key can have two rows, their order. */
+  LogicalPlan changes(MergeJoins joins, LogicalPlan target) {
+    Attribute kind = Catalyst.column(InputLayout.KIND, DataTypes.ByteType);
+    Attribute order = Catalyst.column(InputLayout.ORDER, DataTypes.LongType);
+    return new KeyClashes(session, joins.merge()).arePossible()
+        ? joins.rows(target, clauses(joins.merge(), true), kind, order)
+        : joins.rows(target, clauses(joins.merge(), false), kind);
+  }
+
+  private void merge(MergeJoins joins, LogicalPlan target) {
+    var clashes = new KeyClashes(session, joins.merge());
+    if (!clashes.canLoseInsert(true)) {
+      write(Operation.MERGE, changes(joins, target));
+      return;
+    }
+    try (var changes = StoredRows.of(session, changes(joins, target))) {
+      clashes.refuse(changes.scan(), true);
+      write(Operation.MERGE, changes.scan());
+    }
+  }
+
+  private Clauses clauses(MergePlan merge, boolean ordered) {
+    return merge.clauses(
+        action -> {
+          RowKind kind = kindOf(action);
+          List<Expression> row = withKind(merge.values(action), kind);
+          if (kind == RowKind.DELETE) {
+            row = withKindField(row, kind);
+          }
+          Expression order = new Literal(kind == RowKind.INSERT ? 1L : 0L, DataTypes.LongType);
+          return Optional.of(ordered ? Rows.with(row, order) : row);
+        });
+  }
+
+  /** The field has the last word, so that the source can name the kinds of the other rows. */
+  private List<Expression> withKindField(List<Expression> row, RowKind kind) {
+    List<Expression> named = new ArrayList<>(row);
+    table
+        .coreOptions()
+        .rowkindField()
+        .map(table.rowType()::getFieldIndex)
+        .ifPresent(
+            field -> named.set(field, Literal.create(kind.shortString(), DataTypes.StringType)));
+    return named;
   }
 
   private static RowKind kindOf(MergeAction action) {

@@ -4,10 +4,8 @@ import dev.spillway.spark.shim.Catalyst;
 import dev.spillway.spark.shim.Catalyst.JoinKey;
 import dev.spillway.spark.shim.Scala;
 import java.util.List;
-import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.apache.paimon.Snapshot;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.BloomFilterMightContain;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.XxHash64;
@@ -32,31 +30,34 @@ final class MatchFilter {
 
   private final MergePlan merge;
   private final List<JoinKey> keys;
+  private final StoredRows source;
 
-  MatchFilter(MergePlan merge) {
+  MatchFilter(MergePlan merge, List<JoinKey> keys, StoredRows source) {
     this.merge = merge;
-    this.keys = merge.keys().stream().filter(MatchFilter::hashesAsItCompares).toList();
+    this.source = source;
+    this.keys =
+        keys.stream()
+            .filter(
+                key -> key.left().references().subsetOf(merge.command().targetTable().outputSet()))
+            .filter(key -> key.right().references().subsetOf(source.scan().outputSet()))
+            .filter(MatchFilter::hashesAsItCompares)
+            .toList();
   }
 
-  /** Runs {@code join} on the target, filtered where that pays, and the source. */
-  void prepare(
-      SparkSession session, LogicalPlan target, BiConsumer<LogicalPlan, LogicalPlan> join) {
+  /** The target, filtered where that pays. */
+  LogicalPlan apply(LogicalPlan target) {
     Snapshot latest = merge.command().table().snapshotManager().latestSnapshot();
     if (latest == null || keys.isEmpty() || merge.changesUnmatchedRows()) {
-      join.accept(target, merge.command().sourceTable());
-      return;
+      return target;
     }
     long mostKeys =
         Math.min(
             (Long) target.conf().getConf(SQLConf.RUNTIME_BLOOM_FILTER_MAX_NUM_ITEMS()),
             latest.totalRecordCount() / 2);
-    // Stored, because a key that only a second reading of the source had would miss its match.
-    try (StoredRows source = StoredRows.of(session, merge.command().sourceTable())) {
-      join.accept(source.count() > mostKeys ? target : filtered(target, source), source.scan());
-    }
+    return source.count() > mostKeys ? target : filtered(target);
   }
 
-  private LogicalPlan filtered(LogicalPlan target, StoredRows source) {
+  private LogicalPlan filtered(LogicalPlan target) {
     var filter = new BloomFilterAggregate(hash(JoinKey::right), Math.max(1, source.count()));
     return new Filter(
         new BloomFilterMightContain(

@@ -1,31 +1,34 @@
 package dev.spillway.spark.write.rowlevel;
 
 import dev.spillway.arrow.support.Fallback;
+import dev.spillway.spark.shim.PlanCopies;
+import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.shim.SinkPlans;
 import dev.spillway.spark.write.InputSupport;
 import dev.spillway.spark.write.StockWrite;
-import dev.spillway.spark.write.WriteErrors;
 import dev.spillway.spark.write.WriterChoice;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.paimon.Snapshot.Operation;
 import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.spark.SparkTypeUtils;
+import org.apache.paimon.spark.catalyst.analysis.PaimonRelation;
 import org.apache.paimon.spark.commands.DeleteFromPaimonTableCommand;
+import org.apache.paimon.spark.commands.MergeIntoPaimonDataEvolutionTable;
 import org.apache.paimon.spark.commands.MergeIntoPaimonTable;
 import org.apache.paimon.spark.commands.SchemaEvolutionHelper$;
+import org.apache.paimon.spark.commands.UpdatePaimonDataEvolutionTableCommand;
 import org.apache.paimon.spark.commands.UpdatePaimonTableCommand;
 import org.apache.paimon.spark.commands.WithFileStoreTable;
 import org.apache.paimon.spark.util.OptionUtils;
 import org.apache.paimon.table.FileStoreTable;
-import org.apache.spark.SparkThrowable;
-import org.apache.spark.sql.PaimonUtils;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
+import org.apache.spark.sql.execution.command.RunnableCommand;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 
 /**
@@ -54,13 +57,12 @@ public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operatio
     return Optional.empty();
   }
 
-  /** A DELETE that only marks rows in deletion vectors has no writer to choose. */
-  public boolean writesData() {
-    return RowLevelSupport.writesData(table, operation);
-  }
-
   /** Strict mode is about inserts, so it never refuses these. */
   public WriterChoice choice() {
+    return partitionDrop().isPresent() ? new WriterChoice.Columnar() : choiceForRows();
+  }
+
+  private WriterChoice choiceForRows() {
     List<Fallback> reasons =
         Stream.concat(RowLevelSupport.reasons(table, operation).stream(), valueReasons()).toList();
     return reasons.isEmpty()
@@ -68,57 +70,104 @@ public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operatio
         : new StockWrite(table.fullName(), reasons, true);
   }
 
+  /** What Paimon runs, if the statement is left to it. */
+  public LogicalPlan forStock() {
+    return plan instanceof RowLevelWrite || writesSingleColumns() ? plan : Corrections.of(this);
+  }
+
+  /** Has Paimon run {@link #forStock}, unless its result would be wrong. */
+  public void runStock(SparkSession session, Runnable paimon) {
+    new StockChecks(session, table, storage()).check(forStock());
+    if (writesSingleColumns()) {
+      refreshCache(session);
+    }
+    paimon.run();
+    refreshCache(session);
+  }
+
   /** Runs one of Paimon's commands. */
   void run(SparkSession session) {
-    if (plan instanceof MergeIntoPaimonTable merge) {
-      merge(session, new MergePlan(merge));
-    } else if (plan instanceof UpdatePaimonTableCommand update) {
-      switch (storage()) {
-        case CHANGED_KEYS -> new KeyChanges(session, table).update(update);
-        case REWRITTEN_FILES -> new FileRewrites(session, table).update(update);
-        case DELETION_VECTORS -> new VectorChanges(session, table).update(update);
-      }
-    } else if (storage() == Storage.CHANGED_KEYS) {
-      new KeyChanges(session, table).delete((DeleteFromPaimonTableCommand) plan);
-    } else {
-      new FileRewrites(session, table).delete((DeleteFromPaimonTableCommand) plan);
+    if (partitionDrop().filter(PartitionDrop::run).isPresent()) {
+      return;
+    } else if (partitionDrop().isPresent() && choiceForRows() instanceof StockWrite) {
+      runStock(session, () -> ((RunnableCommand) forStock()).run(session));
+      return;
     }
+    LogicalPlan command = Corrections.of(this);
+    FileStoreTable written = ((WithFileStoreTable) command).table();
+    if (command instanceof MergeIntoPaimonTable merge) {
+      MergeJoins.run(session, new MergePlan(merge), joins -> merge(session, joins, written));
+    } else if (command instanceof UpdatePaimonTableCommand update) {
+      changes(session, written).update(update);
+    } else {
+      changes(session, written).delete((DeleteFromPaimonTableCommand) command);
+    }
+  }
+
+  /** Spark finds cached plans by the relation, which a statement may have given more columns. */
+  void refreshCache(SparkSession session) {
+    DataSourceV2Relation relation = relation();
+    var columns = Scala.list(relation.output()).subList(0, table.rowType().getFieldCount());
+    SinkPlans.recache(
+        session, PlanCopies.withColumns(relation, Scala.seq(columns), relation.identifier()));
+  }
+
+  DataSourceV2Relation relation() {
+    if (plan instanceof RowLevelWrite rewrite) {
+      return (DataSourceV2Relation) rewrite.originalTable();
+    } else if (plan instanceof DeleteFromPaimonTableCommand delete) {
+      return delete.relation();
+    } else if (plan instanceof UpdatePaimonTableCommand update) {
+      return update.relation();
+    } else if (plan instanceof UpdatePaimonDataEvolutionTableCommand update) {
+      return update.relation();
+    } else if (plan instanceof MergeIntoPaimonDataEvolutionTable merge) {
+      return PaimonRelation.getPaimonRelation(merge.targetTable());
+    }
+    return ((MergeIntoPaimonTable) plan).relation();
   }
 
   @Override
   public String toString() {
-    return table.fullName() + ", " + operation + ", " + storage().description();
+    boolean drops = partitionDrop().isPresent();
+    return "%s, %s, %s"
+        .formatted(
+            table.fullName(), operation, drops ? "whole partitions" : storage().description());
   }
 
   private Storage storage() {
     return Storage.of(table, operation);
   }
 
-  private void merge(SparkSession session, MergePlan merge) {
-    try {
-      // A MERGE that fails on a repeated match leaves the schema as it was.
-      if (merge.command().matchedActions().nonEmpty() && hasUnstoredSchema()) {
-        PaimonUtils.createDataset(session, merge.matchCheck()).count();
-      }
-      SchemaEvolutionHelper$.MODULE$.commitEvolvedSchemaAtExecution(
-          table, merge.command().relation(), session);
-      switch (storage()) {
-        case CHANGED_KEYS -> new KeyChanges(session, table).merge(merge);
-        case REWRITTEN_FILES -> new FileRewrites(session, table).merge(merge);
-        case DELETION_VECTORS -> new VectorChanges(session, table).merge(merge);
-      }
-    } catch (Exception failure) {
-      boolean repeated =
-          ExceptionUtils.getThrowableList(failure).stream()
-              .anyMatch(
-                  cause ->
-                      cause instanceof SparkThrowable error
-                          && "MERGE_CARDINALITY_VIOLATION".equals(error.getCondition()));
-      if (repeated) {
-        throw WriteErrors.repeatedMatch(table.fullName(), failure);
-      }
-      throw failure;
+  private Changes changes(SparkSession session, FileStoreTable written) {
+    return switch (storage()) {
+      case CHANGED_KEYS -> new KeyChanges(session, written);
+      case REWRITTEN_FILES -> new FileRewrites(session, written);
+      case DELETION_VECTORS -> new VectorChanges(session, written);
+    };
+  }
+
+  /** Paimon's filter of partitions does not pad CHAR values. */
+  private Optional<PartitionDrop> partitionDrop() {
+    return RememberStatement.truncation(plan)
+        .filter(
+            unused ->
+                plan.expressions().forall(it -> new CharColumns(relation()).read(it).equals(it)))
+        .map(truncation -> new PartitionDrop(table, truncation));
+  }
+
+  /** These commands need no correction, except that they may read the target from the cache. */
+  private boolean writesSingleColumns() {
+    return table.coreOptions().dataEvolutionEnabled() && operation != Operation.DELETE;
+  }
+
+  private void merge(SparkSession session, MergeJoins joins, FileStoreTable written) {
+    // A MERGE that fails on a repeated match leaves the schema as it was.
+    if (joins.merge().command().matchedActions().nonEmpty() && hasUnstoredSchema()) {
+      joins.checkMatches();
     }
+    SchemaEvolutionHelper$.MODULE$.commitEvolvedSchemaAtExecution(table, relation(), session);
+    changes(session, written).merge(joins);
   }
 
   /** Under {@code write.merge-schema}, Paimon's analysis adds a MERGE's new columns in memory. */

@@ -20,20 +20,21 @@ public final class RowLevelSupport {
   /** Every reason to leave any of these statements to stock Paimon. */
   public static List<Fallback> reasons(FileStoreTable table) {
     return OPERATIONS.stream()
-        .filter(operation -> writesData(table, operation))
         .flatMap(operation -> reasons(table, operation).stream())
         .distinct()
         .toList();
   }
 
-  static boolean writesData(FileStoreTable table, Operation operation) {
+  private static boolean writesData(FileStoreTable table, Operation operation) {
     return operation != Operation.DELETE
         || Storage.of(table, operation) != Storage.DELETION_VECTORS;
   }
 
   static List<Fallback> reasons(FileStoreTable table, Operation operation) {
     CoreOptions options = table.coreOptions();
-    List<Fallback> reasons = new ArrayList<>(TableSupport.reasons(table, false));
+    List<Fallback> reasons =
+        new ArrayList<>(
+            writesData(table, operation) ? TableSupport.reasons(table, false) : List.of());
     if (options.dataEvolutionEnabled()) {
       reasons.add(
           because(

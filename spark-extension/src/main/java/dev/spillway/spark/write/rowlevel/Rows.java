@@ -2,13 +2,18 @@ package dev.spillway.spark.write.rowlevel;
 
 import dev.spillway.spark.shim.Catalyst;
 import dev.spillway.spark.shim.Scala;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.paimon.CoreOptions;
+import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.spark.commands.UpdatePaimonTableCommand;
 import org.apache.paimon.spark.schema.PaimonMetadataColumn;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.SpecialFields;
+import org.apache.paimon.types.DataField;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
@@ -53,6 +58,29 @@ final class Rows {
   /** The names of the table's columns, and of some after them. */
   static List<String> names(FileStoreTable table, String... more) {
     return Stream.concat(table.rowType().getFieldNames().stream(), Stream.of(more)).toList();
+  }
+
+  /** The table as one statement's writer sees it. This schema is never stored. */
+  static FileStoreTable redefined(
+      FileStoreTable table, List<DataField> fields, Map<String, String> options) {
+    TableSchema schema = table.schema();
+    return table.copy(
+        new TableSchema(
+            schema.id(),
+            fields,
+            schema.highestFieldId(),
+            schema.partitionKeys(),
+            schema.primaryKeys(),
+            options,
+            schema.comment()));
+  }
+
+  /** A writer would take each row's kind from that field, and not from the statement. */
+  static FileStoreTable withoutKindField(FileStoreTable table) {
+    Map<String, String> options = new HashMap<>(table.schema().options());
+    return options.remove(CoreOptions.ROWKIND_FIELD.key()) == null
+        ? table
+        : redefined(table, table.schema().fields(), options);
   }
 
   static LogicalPlan select(List<Expression> row, List<String> names, LogicalPlan child) {

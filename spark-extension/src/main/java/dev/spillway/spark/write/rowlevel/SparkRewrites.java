@@ -15,15 +15,19 @@ import org.apache.paimon.spark.write.SerializedDeletionVector;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.ProjectingInternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.EqualTo;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.If;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.expressions.IsNull;
 import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.Not;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -61,8 +65,9 @@ record SparkRewrites(
   /** Copy-on-write. The commit removes the files that the query has scanned. */
   void replace(ReplaceData plan, RDD<InternalRow> result) {
     LogicalPlan query = plan.query();
-    List<Attribute> values = values(plan.projections().rowProjection(), query);
-    try (var staged = new StagedFiles(session, table, operation)) {
+    List<NamedExpression> values =
+        values(plan.projections().rowProjection(), query, RowDeltaUtils.WRITE_OPERATION());
+    try (var staged = newFiles()) {
       if (table.coreOptions().rowTrackingEnabled()) {
         writeTracked(staged, plan, values, result);
       } else {
@@ -76,41 +81,52 @@ record SparkRewrites(
   /** Deletion vectors. Paimon's writer is told of the old rows, and sees no new one. */
   void applyDelta(WriteDelta plan, RDD<InternalRow> result) {
     LogicalPlan query = plan.query();
-    DeltaBatchWrite write = plan.write().get().toBatch();
-    try (var stored = new StoredRows(session, query, result);
-        var staged = new StagedFiles(session, table, operation)) {
-      if (plan.projections().rowProjection().isDefined()) {
-        var deleted =
-            new EqualTo(
-                query.output().apply(ACTION),
-                new Literal(RowDeltaUtils.DELETE_OPERATION(), DataTypes.IntegerType));
-        staged.write(
-            Catalyst.project(
-                values(plan.projections().rowProjection().get(), query),
-                new Filter(new Not(deleted), stored.scan())));
+    if (plan.projections().rowProjection().isEmpty()) {
+      try (var staged = newFiles()) {
+        markAndCommit(plan, result.toJavaRDD(), staged);
       }
-      var marker =
-          new Marker(
-              write.createBatchWriterFactory(stored.rows()::getNumPartitions),
-              plan.projections().rowIdProjection(),
-              Map.copyOf(metrics));
-      var results = new ArrayList<>(stored.rows().mapPartitions(marker::mark).collect());
-      staged.commitBy(
-          files -> {
-            results.add(
-                new PaimonDeltaWriteTaskResult(
-                    Option.apply(asResult(files)), new SerializedDeletionVector[0]));
-            write.commit(results.toArray(WriterCommitMessage[]::new));
-          });
+      return;
     }
+    try (var stored = new StoredRows(session, query, result);
+        var staged = newFiles()) {
+      staged.write(
+          Catalyst.project(
+              values(
+                  plan.projections().rowProjection().get(),
+                  query,
+                  RowDeltaUtils.INSERT_OPERATION()),
+              new Filter(new Not(is(RowDeltaUtils.DELETE_OPERATION(), query)), stored.scan())));
+      markAndCommit(plan, stored.rows(), staged);
+    }
+  }
+
+  private void markAndCommit(WriteDelta plan, JavaRDD<InternalRow> rows, StagedFiles staged) {
+    DeltaBatchWrite write = plan.write().get().toBatch();
+    var marker =
+        new Marker(
+            write.createBatchWriterFactory(rows::getNumPartitions),
+            plan.projections().rowIdProjection(),
+            Map.copyOf(metrics));
+    var results = new ArrayList<>(rows.mapPartitions(marker::mark).collect());
+    staged.commitBy(
+        files -> {
+          results.add(
+              new PaimonDeltaWriteTaskResult(
+                  Option.apply(asResult(files)), new SerializedDeletionVector[0]));
+          write.commit(results.toArray(WriterCommitMessage[]::new));
+        });
+  }
+
+  private StagedFiles newFiles() {
+    return new StagedFiles(session, new ColumnDefaults(table).tableWithout(), operation);
   }
 
   /** Inserted rows have no id yet. They go to files of their own, which the commit numbers. */
   private void writeTracked(
-      StagedFiles staged, ReplaceData plan, List<Attribute> values, RDD<InternalRow> result) {
+      StagedFiles staged, ReplaceData plan, List<NamedExpression> values, RDD<InternalRow> result) {
     LogicalPlan query = plan.query();
     ProjectingInternalRow metadata = plan.projections().metadataProjection().get();
-    List<Attribute> tracked = new ArrayList<>(values);
+    List<NamedExpression> tracked = new ArrayList<>(values);
     Attribute rowId = columns(metadata, query).get(metadata.schema().fieldIndex(Rows.ROW_ID));
     tracked.add(rowId);
     tracked.add(columns(metadata, query).get(metadata.schema().fieldIndex(Rows.SEQUENCE)));
@@ -136,9 +152,25 @@ record SparkRewrites(
     return InnerTableWriteTaskResult.fromCommitMessages(Scala.seq(files));
   }
 
-  /** A statement that names a metadata column gets all of those after the table's own. */
-  private List<Attribute> values(ProjectingInternalRow row, LogicalPlan query) {
-    return columns(row, query).subList(0, table.rowType().getFieldCount());
+  /**
+   * The table's columns, with defaults in the rows whose action is {@code insert}. A statement that
+   * names a metadata column gets all of those after the table's own.
+   */
+  private List<NamedExpression> values(ProjectingInternalRow row, LogicalPlan query, int insert) {
+    var defaults = new ColumnDefaults(table);
+    List<NamedExpression> values = new ArrayList<>();
+    for (Attribute value : columns(row, query).subList(0, table.rowType().getFieldCount())) {
+      Expression inserted = defaults.orDefault(values.size(), value);
+      values.add(
+          operation != Operation.MERGE || inserted.equals(value)
+              ? value
+              : Catalyst.alias(new If(is(insert, query), inserted, value), value.name()));
+    }
+    return values;
+  }
+
+  private static Expression is(int action, LogicalPlan query) {
+    return new EqualTo(query.output().apply(ACTION), new Literal(action, DataTypes.IntegerType));
   }
 
   private static List<Attribute> columns(ProjectingInternalRow projection, LogicalPlan query) {

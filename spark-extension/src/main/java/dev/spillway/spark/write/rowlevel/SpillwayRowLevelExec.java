@@ -25,14 +25,11 @@ import scala.collection.immutable.Seq;
 public final class SpillwayRowLevelExec extends V2CommandExec {
   private final Seq<SparkPlan> children;
   private final transient RowLevelStatement statement;
-  private final transient Runnable refreshCache;
   private final Map<String, SQLMetric> paimonMetrics;
 
-  public SpillwayRowLevelExec(
-      Seq<SparkPlan> children, RowLevelStatement statement, Runnable refreshCache) {
+  public SpillwayRowLevelExec(Seq<SparkPlan> children, RowLevelStatement statement) {
     this.children = children;
     this.statement = statement;
-    this.refreshCache = refreshCache;
     this.paimonMetrics = metricsOf(statement.plan(), sparkContext());
   }
 
@@ -45,13 +42,15 @@ public final class SpillwayRowLevelExec extends V2CommandExec {
     var rewrites =
         new SparkRewrites(session(), statement.table(), statement.operation(), paimonMetrics);
     if (statement.plan() instanceof ReplaceData replace) {
-      rewrites.replace(replace, children.head().execute());
+      RepeatedMatches.finding(
+          statement.table(), () -> rewrites.replace(replace, children.head().execute()));
     } else if (statement.plan() instanceof WriteDelta delta) {
-      rewrites.applyDelta(delta, children.head().execute());
+      RepeatedMatches.finding(
+          statement.table(), () -> rewrites.applyDelta(delta, children.head().execute()));
     } else {
       statement.run(session());
     }
-    refreshCache.run();
+    statement.refreshCache(session());
     return Scala.seq(List.of());
   }
 
@@ -101,17 +100,17 @@ public final class SpillwayRowLevelExec extends V2CommandExec {
 
   @Override
   public SparkPlan withNewChildrenInternal(IndexedSeq<SparkPlan> newChildren) {
-    return new SpillwayRowLevelExec(newChildren, statement, refreshCache);
+    return new SpillwayRowLevelExec(newChildren, statement);
   }
 
   @Override
   public int productArity() {
-    return 3;
+    return 2;
   }
 
   @Override
   public Object productElement(int index) {
-    return List.of(children, statement, refreshCache).get(index);
+    return List.of(children, statement).get(index);
   }
 
   @Override

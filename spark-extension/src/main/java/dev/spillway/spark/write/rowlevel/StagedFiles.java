@@ -15,7 +15,6 @@ import java.util.stream.Stream;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.Snapshot.Operation;
 import org.apache.paimon.options.Options;
-import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.spark.commands.PaimonRowLevelCommand;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.SpecialFields;
@@ -88,20 +87,14 @@ final class StagedFiles implements CommitProtocol, AutoCloseable {
     written.addAll(messages);
   }
 
-  /** The table as its rewritten files see it. This schema is never stored. */
+  /** The table as its rewritten files see it. */
   private FileStoreTable withTrackingColumns() {
-    TableSchema schema = table.schema();
     // With the option, Paimon would add the two columns a second time.
-    Map<String, String> options = new HashMap<>(schema.options());
+    Map<String, String> options = new HashMap<>(table.schema().options());
     options.remove(CoreOptions.ROW_TRACKING_ENABLED.key());
-    return table.copy(
-        new TableSchema(
-            schema.id(),
-            SpecialFields.rowTypeWithRowTracking(table.rowType(), false, true).getFields(),
-            schema.highestFieldId(),
-            schema.partitionKeys(),
-            schema.primaryKeys(),
-            options,
-            schema.comment()));
+    return Rows.redefined(
+        table,
+        SpecialFields.rowTypeWithRowTracking(table.rowType(), false, true).getFields(),
+        options);
   }
 }

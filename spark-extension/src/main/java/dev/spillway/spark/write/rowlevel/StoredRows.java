@@ -34,7 +34,8 @@ final class StoredRows implements AutoCloseable {
   /** Runs the query. */
   static StoredRows of(SparkSession session, LogicalPlan query) {
     var execution = PaimonUtils.createDataset(session, query).queryExecution();
-    return new StoredRows(session, query, execution.toRdd());
+    return Catalyst.inExecution(
+        execution, "store", () -> new StoredRows(session, query, execution.toRdd()));
   }
 
   /** Computes {@code result}, which is what {@code query} was planned as. */

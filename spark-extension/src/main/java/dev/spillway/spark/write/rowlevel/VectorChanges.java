@@ -1,15 +1,25 @@
 package dev.spillway.spark.write.rowlevel;
 
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.concat;
+import static org.apache.spark.sql.functions.hex;
+import static org.apache.spark.sql.functions.lit;
+
 import dev.spillway.spark.shim.Catalyst;
 import dev.spillway.spark.shim.Scala;
 import java.util.List;
 import java.util.Optional;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.Snapshot.Operation;
+import org.apache.paimon.spark.commands.DeleteFromPaimonTableCommand;
 import org.apache.paimon.spark.commands.MergeIntoPaimonTable;
 import org.apache.paimon.spark.commands.PaimonRowLevelCommand;
+import org.apache.paimon.spark.commands.SparkDeletionVector;
 import org.apache.paimon.spark.commands.UpdatePaimonTableCommand;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.PaimonUtils;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -18,6 +28,7 @@ import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.plans.logical.DeleteAction;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.InsertAction;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.MergeAction;
 import org.apache.spark.sql.types.DataTypes;
@@ -29,12 +40,23 @@ import org.jspecify.annotations.Nullable;
  * @param read the latest snapshot before the files are chosen. The new vectors extend its own, so
  *     that the commit finds a conflict with any later one.
  */
-record VectorChanges(SparkSession session, FileStoreTable table, @Nullable Snapshot read) {
+record VectorChanges(SparkSession session, FileStoreTable table, @Nullable Snapshot read)
+    implements Changes {
   VectorChanges(SparkSession session, FileStoreTable table) {
     this(session, table, table.snapshotManager().latestSnapshot());
   }
 
-  void update(UpdatePaimonTableCommand update) {
+  @Override
+  public void delete(DeleteFromPaimonTableCommand delete) {
+    Candidates candidates = Candidates.of(delete, delete.relation(), delete.condition());
+    try (var staged = new StagedFiles(session, table, Operation.DELETE)) {
+      staged.commitWith(
+          delete, mark(candidates, new Filter(delete.condition(), candidates.scan())));
+    }
+  }
+
+  @Override
+  public void update(UpdatePaimonTableCommand update) {
     Candidates candidates = Candidates.of(update, update.relation(), update.condition());
     LogicalPlan scan = candidates.scan();
     List<Expression> row = Rows.updated(update);
@@ -49,40 +71,40 @@ record VectorChanges(SparkSession session, FileStoreTable table, @Nullable Snaps
   }
 
   /** As in Paimon's own MERGE, an updated row does not keep its row id. */
-  void merge(MergePlan merge) {
+  @Override
+  public void merge(MergeJoins joins) {
+    MergePlan merge = joins.merge();
     MergeIntoPaimonTable command = merge.command();
     Candidates candidates = Candidates.of(command, command.relation(), merge.targetCondition());
-    LogicalPlan target = merge.narrowed(candidates.scan());
+    LogicalPlan target = joins.matchable(candidates.scan());
     Attribute appended = Catalyst.column("appended", DataTypes.BooleanType);
-    new MatchFilter(merge)
-        .prepare(
-            session,
+    Attribute file = Catalyst.column(Rows.FILE, DataTypes.StringType);
+    Attribute position = Catalyst.column(Rows.POSITION, DataTypes.LongType);
+    LogicalPlan changes =
+        joins.rows(
             target,
-            (matchable, source) -> {
-              LogicalPlan changes =
-                  merge.rows(
-                      matchable,
-                      source,
-                      merge.clauses(
-                          action -> Optional.of(withPlace(change(merge, action), target))),
-                      appended,
-                      Catalyst.column(Rows.FILE, DataTypes.StringType),
-                      Catalyst.column(Rows.POSITION, DataTypes.LongType));
-              apply(Operation.MERGE, candidates, changes, merge.oldValues().size(), appended);
-            });
+            merge.clauses(action -> Optional.of(change(merge, action, target))),
+            appended,
+            file,
+            position);
+    apply(Operation.MERGE, candidates, changes, merge.oldValues().size(), appended);
   }
 
-  private static List<Expression> change(MergePlan merge, MergeAction action) {
+  private static List<Expression> change(MergePlan merge, MergeAction action, LogicalPlan target) {
     List<Expression> values = merge.values(action);
     if (action instanceof DeleteAction) {
-      return Rows.with(
-          values.stream().<Expression>map(old -> new Literal(null, old.dataType())).toList(),
-          Literal.FalseLiteral());
+      List<Expression> nulls =
+          values.stream().<Expression>map(old -> new Literal(null, old.dataType())).toList();
+      return withPlace(Rows.with(nulls, Literal.FalseLiteral()), target);
     }
-    return Rows.with(values, Literal.TrueLiteral());
+    List<Expression> row = Rows.with(values, Literal.TrueLiteral());
+    return action instanceof InsertAction
+        ? Rows.with(
+            row, new Literal(null, DataTypes.StringType), new Literal(null, DataTypes.LongType))
+        : withPlace(row, target);
   }
 
-  /** Adds the old row's file and position, which are null for an insert. */
+  /** Adds the old row's file and position. */
   private static List<Expression> withPlace(List<Expression> row, LogicalPlan scan) {
     return Rows.with(row, Rows.named(Rows.FILE, scan), Rows.named(Rows.POSITION, scan));
   }
@@ -101,11 +123,19 @@ record VectorChanges(SparkSession session, FileStoreTable table, @Nullable Snaps
       staged.write(
           Catalyst.project(Scala.list(all.output()).subList(0, width), new Filter(appended, all)));
       LogicalPlan replaced = new Filter(new IsNotNull(Rows.named(Rows.FILE, all)), all);
-      var vectors =
-          command.collectDeletionVectors(
-              candidates.byPath(), PaimonUtils.createDataset(session, replaced), session);
-      staged.commitWith(
-          command, Scala.list(command.writer().persistDeletionVectors(vectors, read)));
+      staged.commitWith(command, mark(candidates, replaced));
     }
+  }
+
+  /** Writes the deletion vectors that hide these rows. */
+  private List<CommitMessage> mark(Candidates candidates, LogicalPlan rows) {
+    PaimonRowLevelCommand command = candidates.command();
+    Dataset<SparkDeletionVector> vectors =
+        command.collectDeletionVectors(
+            candidates.byPath(), PaimonUtils.createDataset(session, rows), session);
+    // Paimon groups them by folder, which a blank partition value shares with NULL.
+    Column slot = concat(col("bucketPath"), lit("/"), hex(col("partition")));
+    var bySlot = vectors.withColumn("bucketPath", slot).as(vectors.encoder());
+    return Scala.list(command.writer().persistDeletionVectors(bySlot, read));
   }
 }
