@@ -4,10 +4,12 @@ import dev.spillway.arrow.shuffle.ShufflePlan;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.PlannedWrite;
 import java.util.List;
+import java.util.Objects;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.RepartitionByExpression;
+import org.jspecify.annotations.Nullable;
 import scala.Option;
 import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
@@ -99,5 +101,20 @@ public final class Route extends LogicalPlan {
   @Override
   public boolean canEqual(Object other) {
     return other instanceof Route;
+  }
+
+  /** Catalyst compares plans to see whether a rule changed them. */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Route route
+        && child.equals(route.child)
+        && output.equals(route.output)
+        && write.equals(route.write)
+        && tasks == route.tasks;
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(child, output, write, tasks);
   }
 }
