@@ -15,8 +15,9 @@ public final class SpillwayExtensions extends AbstractFunction1<SparkSessionExte
   public BoxedUnit apply(SparkSessionExtensions extensions) {
     // First, since the rules link against Paimon as soon as they load.
     VersionCheck.check(SpillwayExtensions.class.getClassLoader());
-    WriteRules.inject(extensions);
+    // Spark runs post-columnar rules last to first, and the scans' must see what the writes take.
     ScanRules.inject(extensions);
+    WriteRules.inject(extensions);
     ReadRules.inject(extensions);
     SupportFunction.inject(extensions);
     return BoxedUnit.UNIT;

@@ -2,13 +2,11 @@ package dev.spillway.arrow.route;
 
 import java.io.Serializable;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.PostponeUtils;
-import org.apache.paimon.table.sink.CommitMessage;
 
 /** Where a row's bucket comes from. It is settled once, as a write starts. */
 public sealed interface BucketSource extends Serializable
@@ -34,9 +32,6 @@ public sealed interface BucketSource extends Serializable
   default int countIn(BinaryRow partition) {
     return -1;
   }
-
-  /** Fails if another commit has made the buckets in these messages wrong. */
-  default void checkStillValid(FileStoreTable table, List<CommitMessage> messages) {}
 
   /** An append table without buckets: all its rows are in bucket 0. */
   record None() implements BucketSource {}

@@ -1,15 +1,8 @@
 package dev.spillway.arrow.route;
 
-import java.util.List;
-import java.util.Objects;
 import org.apache.paimon.CoreOptions;
-import org.apache.paimon.Snapshot;
-import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.options.ConfigOption;
 import org.apache.paimon.table.FileStoreTable;
-import org.apache.paimon.table.sink.CommitMessage;
-import org.apache.paimon.table.sink.CommitMessageImpl;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Buckets by the table's hash index, in which each key's hash is in one bucket of its partition.
@@ -19,13 +12,13 @@ import org.jspecify.annotations.Nullable;
  * each bucket, and only that task's choices depend on the order of its rows: a map task that runs
  * again sends every row where it went before.
  *
- * @param snapshot whose index all tasks read, or null if there is none to read
+ * @param index the index files that all tasks read
  * @param pooled whether the assigners that meet in one task fill one bucket at a time between them
  * @param shares the parts into which the index is divided by hash. With more than one, a shuffle
  *     first brings each row to the task that holds its part.
  */
 public record DynamicBuckets(
-    @Nullable Snapshot snapshot, boolean overwrite, int assigners, boolean pooled, int shares)
+    HashIndex.Listing index, boolean overwrite, int assigners, boolean pooled, int shares)
     implements BucketSource {
   /** Paimon holds a bucket's number in a short. */
   static final int MOST_BUCKETS = Short.MAX_VALUE + 1;
@@ -45,7 +38,7 @@ public record DynamicBuckets(
             atLeastOne(table, CoreOptions.DYNAMIC_BUCKET_INITIAL_BUCKETS, MOST_BUCKETS));
     // An overwrite's commit drops the index of the partitions that it replaces.
     return new DynamicBuckets(
-        overwrite ? null : table.snapshotManager().latestSnapshot(),
+        HashIndex.Listing.of(table, overwrite ? null : table.snapshotManager().latestSnapshot()),
         overwrite,
         Math.min(assigners, bucketLimit(options)),
         !hasChosenAssigners(options),
@@ -54,7 +47,9 @@ public record DynamicBuckets(
 
   /** Into how many parts the table's index must be divided for a task to hold one. */
   public static int sharesNeeded(FileStoreTable table) {
-    long hashes = new HashIndex(table, table.snapshotManager().latestSnapshot()).size();
+    long hashes =
+        new HashIndex(table, HashIndex.Listing.of(table, table.snapshotManager().latestSnapshot()))
+            .size();
     return Math.toIntExact(Math.max(0, hashes - 1) / IndexLookup.capacity(table) + 1);
   }
 
@@ -81,35 +76,6 @@ public record DynamicBuckets(
 
   int shareOf(int hash) {
     return shares == 1 ? 0 : Math.floorMod(hash, shares);
-  }
-
-  /**
-   * Paimon's commit does not look at hash indexes. If two writers add keys to a partition at once,
-   * one's hashes are lost or doubled, and later writes then put a key into two buckets.
-   */
-  @Override
-  public void checkStillValid(FileStoreTable table, List<CommitMessage> messages) {
-    Snapshot latest = overwrite ? null : table.snapshotManager().latestSnapshot();
-    if (Objects.equals(indexManifest(latest), indexManifest(snapshot))) {
-      return;
-    }
-    HashIndex before = new HashIndex(table, snapshot);
-    HashIndex now = new HashIndex(table, latest);
-    for (CommitMessage message : messages) {
-      BinaryRow partition = message.partition();
-      boolean addsKeys =
-          ((CommitMessageImpl) message)
-              .newFilesIncrement().newIndexFiles().stream().anyMatch(HashIndex::isHashIndex);
-      if (addsKeys
-          ? !before.files(partition).equals(now.files(partition))
-          : !now.contains(before, partition, message.bucket())) {
-        throw RouteErrors.indexChanged(table.fullName());
-      }
-    }
-  }
-
-  private static @Nullable String indexManifest(@Nullable Snapshot snapshot) {
-    return snapshot == null ? null : snapshot.indexManifest();
   }
 
   private static int atLeastOne(FileStoreTable table, ConfigOption<Integer> option, int unset) {

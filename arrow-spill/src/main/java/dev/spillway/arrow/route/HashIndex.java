@@ -1,14 +1,16 @@
 package dev.spillway.arrow.route;
 
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.IntConsumer;
@@ -20,6 +22,7 @@ import org.apache.paimon.index.HashIndexFile;
 import org.apache.paimon.index.IndexFileMeta;
 import org.apache.paimon.index.IndexPathFactory;
 import org.apache.paimon.manifest.IndexManifestEntry;
+import org.apache.paimon.manifest.IndexManifestEntrySerializer;
 import org.apache.paimon.table.FileStoreTable;
 import org.jspecify.annotations.Nullable;
 
@@ -31,16 +34,47 @@ final class HashIndex {
   private static final int BLOCK_BYTES = 64 << 10;
 
   private final FileStoreTable table;
-  private final @Nullable Snapshot snapshot;
+  private final Listing stored;
   private @Nullable Map<BinaryRow, SortedMap<Integer, IndexFileMeta>> listing;
 
-  HashIndex(FileStoreTable table, @Nullable Snapshot snapshot) {
+  HashIndex(FileStoreTable table, Listing stored) {
     this.table = table;
-    this.snapshot = snapshot;
+    this.stored = stored;
   }
 
-  static boolean isHashIndex(IndexFileMeta file) {
-    return file.indexType().equals(HashIndexFile.HASH_INDEX);
+  /** The index's files. Tasks are sent these and not their snapshot, which can expire meanwhile. */
+  static final class Listing implements Serializable {
+    private static final long serialVersionUID = 1L;
+
+    private final byte[] entries;
+
+    private Listing(byte[] entries) {
+      this.entries = entries;
+    }
+
+    static Listing of(FileStoreTable table, @Nullable Snapshot snapshot) {
+      try {
+        return new Listing(
+            new IndexManifestEntrySerializer()
+                .serializeList(
+                    snapshot == null
+                        ? List.of()
+                        : table
+                            .store()
+                            .newIndexFileHandler()
+                            .scan(snapshot, HashIndexFile.HASH_INDEX)));
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+
+    private List<IndexManifestEntry> entries() {
+      try {
+        return new IndexManifestEntrySerializer().deserializeList(entries);
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
   }
 
   /** A partition's files, by bucket. */
@@ -77,18 +111,6 @@ final class HashIndex {
     return hashes;
   }
 
-  /** Whether a bucket still has every hash that it had in an earlier index. */
-  boolean contains(HashIndex earlier, BinaryRow partition, int bucket) {
-    if (Objects.equals(files(partition).get(bucket), earlier.files(partition).get(bucket))) {
-      return true;
-    }
-    HashBuckets hashes = new HashBuckets(size(partition, bucket));
-    read(partition, bucket, hash -> hashes.put(hash, bucket));
-    long size = hashes.size();
-    earlier.read(partition, bucket, hash -> hashes.put(hash, bucket));
-    return hashes.size() == size;
-  }
-
   /** Writes the file that replaces a bucket's: its hashes, and then these. */
   IndexFileMeta extend(BinaryRow partition, int bucket, int[] added) throws IOException {
     IndexPathFactory paths = paths(partition, bucket);
@@ -96,7 +118,7 @@ final class HashIndex {
     Path path = paths.newPath();
     try (OutputStream out = table.fileIO().newOutputStream(path, false)) {
       if (old != null) {
-        try (InputStream in = table.fileIO().newInputStream(paths.toPath(old))) {
+        try (InputStream in = open(paths, old)) {
           checkLength(old, in.transferTo(out));
         }
       }
@@ -129,7 +151,7 @@ final class HashIndex {
     byte[] block = new byte[BLOCK_BYTES];
     ByteBuffer hashes = ByteBuffer.wrap(block);
     long total = 0;
-    try (InputStream in = table.fileIO().newInputStream(paths(partition, bucket).toPath(file))) {
+    try (InputStream in = open(paths(partition, bucket), file)) {
       for (int length; (length = in.readNBytes(block, 0, block.length)) > 0; total += length) {
         for (int at = 0; at + Integer.BYTES <= length; at += Integer.BYTES) {
           each.accept(hashes.getInt(at));
@@ -139,6 +161,20 @@ final class HashIndex {
       throw new UncheckedIOException(e);
     }
     checkLength(file, total);
+  }
+
+  private InputStream open(IndexPathFactory paths, IndexFileMeta file) throws IOException {
+    try {
+      return table.fileIO().newInputStream(paths.toPath(file));
+    } catch (FileNotFoundException missing) {
+      boolean replaced =
+          table.store().newIndexFileHandler().scan(HashIndexFile.HASH_INDEX).stream()
+              .noneMatch(entry -> entry.indexFile().equals(file));
+      if (replaced) {
+        throw RouteErrors.indexExpired(table.fullName());
+      }
+      throw missing;
+    }
   }
 
   private void checkLength(IndexFileMeta file, long bytes) {
@@ -154,8 +190,7 @@ final class HashIndex {
   private Map<BinaryRow, SortedMap<Integer, IndexFileMeta>> listing() {
     if (listing == null) {
       Map<BinaryRow, SortedMap<Integer, IndexFileMeta>> files = new HashMap<>();
-      for (IndexManifestEntry entry :
-          table.store().newIndexFileHandler().scan(snapshot, HashIndexFile.HASH_INDEX)) {
+      for (IndexManifestEntry entry : stored.entries()) {
         files
             .computeIfAbsent(entry.partition(), partition -> new TreeMap<>())
             .put(entry.bucket(), entry.indexFile());

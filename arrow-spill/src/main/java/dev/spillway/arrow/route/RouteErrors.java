@@ -1,5 +1,6 @@
 package dev.spillway.arrow.route;
 
+import dev.spillway.CommitConflictException;
 import dev.spillway.SpillwayException;
 import org.apache.paimon.index.IndexFileMeta;
 import org.apache.paimon.types.RowKind;
@@ -42,12 +43,11 @@ final class RouteErrors {
             .formatted(table, targetSize, limit));
   }
 
-  static SpillwayException indexChanged(String table) {
-    return new SpillwayException(
+  static SpillwayException indexExpired(String table) {
+    return new CommitConflictException(
         """
         Nothing was written to table %s: another job added or removed keys in the same partition \
-        meanwhile, and committing both could put one key into two dynamic buckets. Run the write \
-        again. Jobs that write to one partition at once need a fixed 'bucket' count.\
+        meanwhile, and the index that this one began with has expired. Run the write again.\
         """
             .formatted(table));
   }

@@ -38,7 +38,8 @@ public final class Router {
         table.partitionKeys().isEmpty()
             ? null
             : new Partitions(table.rowType(), table.partitionKeys(), rows.slots());
-    this.index = new HashIndex(table, dynamic == null ? null : dynamic.snapshot());
+    this.index =
+        new HashIndex(table, dynamic == null ? HashIndex.Listing.of(table, null) : dynamic.index());
     this.lookup = dynamic == null ? null : new IndexLookup(table, dynamic, index);
     if (dynamic != null) {
       this.bucketOfRow = byHash(table.schema(), dynamic, rows);

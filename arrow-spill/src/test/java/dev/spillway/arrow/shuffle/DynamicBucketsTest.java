@@ -19,7 +19,6 @@ import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.index.IndexFileHandler;
 import org.apache.paimon.schema.Schema;
-import org.apache.paimon.table.sink.BatchTableCommit;
 import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.apache.paimon.types.DataTypes;
 import org.apache.paimon.types.RowKind;
@@ -146,26 +145,6 @@ class DynamicBucketsTest {
     }
     ours.write(rows(keys - 3000, keys + 3000));
     assertThat(HashIndexes.sizes(ours.table)).isEqualTo(Map.of(0, keys + 3000L));
-  }
-
-  @Test
-  void aWriteFailsIfAnotherChangedItsPartitionsKeys() throws Exception {
-    TestTable ours = new TestTable(root, columns().partitionKeys("p").primaryKey("k", "p").build());
-    ours.write(List.of(row(1, 0, 0), row(1, 1, 0)));
-    ShuffledWrite slow = new ShuffledWrite(ours, 1);
-    ours.write(List.of(row(2, 0, 0)));
-
-    assertThatThrownBy(() -> slow.commit(List.of(List.of(row(3, 0, 0)))))
-        .hasMessageContaining("another job");
-    slow.commit(List.of(List.of(row(1, 0, 1), row(3, 1, 0))));
-    HashIndexes.assertSound(ours.table);
-    assertThat(ours.sortedRows()).hasSize(4);
-
-    try (BatchTableCommit commit = ours.table.newBatchWriteBuilder().newCommit()) {
-      commit.truncateTable();
-    }
-    assertThatThrownBy(() -> slow.commit(List.of(List.of(row(1, 0, 2)))))
-        .hasMessageContaining("another job");
   }
 
   @Test

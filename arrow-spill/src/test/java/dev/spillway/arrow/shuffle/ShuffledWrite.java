@@ -40,9 +40,7 @@ final class ShuffledWrite {
 
   /** Each list is the input of one map task. */
   void commit(List<List<GenericRow>> inputs) throws Exception {
-    List<CommitMessage> messages = write(inputs);
-    routing.buckets().checkStillValid(target.table, messages);
-    target.commit(messages);
+    target.commit(write(inputs));
   }
 
   List<CommitMessage> write(List<List<GenericRow>> inputs) throws IOException {

@@ -194,6 +194,8 @@ public final class GuardedTables {
 
     @Override
     public void close() throws Exception {
+      // If that was Paimon's last try, the refusal went out as the cause of its own error.
+      refused.set(null);
       original.close();
     }
   }

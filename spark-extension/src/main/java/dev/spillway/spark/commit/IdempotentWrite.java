@@ -136,7 +136,7 @@ public final class IdempotentWrite {
      */
     boolean lostRace(Exception failure) {
       if (winner != null) {
-        return OwedWork.isConflict(failure);
+        return CommitGuard.isConflict(failure);
       }
       try {
         return overtaken || (mode != Mode.REFILL && isDone());

@@ -3,14 +3,11 @@ package dev.spillway.spark.commit;
 import dev.spillway.arrow.file.UncommittedFiles;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.task.LocalDisk;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.IntStream;
+import java.util.stream.Collectors;
 import org.apache.paimon.Snapshot;
-import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.disk.IOManager;
 import org.apache.paimon.io.CompactIncrement;
 import org.apache.paimon.io.DataIncrement;
@@ -24,14 +21,10 @@ import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.BatchWriteBuilder;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.CommitMessageImpl;
-import org.apache.paimon.table.sink.CommitMessageSerializer;
 import org.apache.paimon.table.sink.TableCommitImpl;
 import org.apache.paimon.table.sink.TableWriteImpl;
 import org.apache.paimon.table.source.ScanMode;
 import org.apache.paimon.utils.ExceptionUtils;
-import org.apache.paimon.utils.Pair;
-import org.apache.spark.api.java.JavaSparkContext;
-import org.apache.spark.sql.SparkSession;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -67,13 +60,17 @@ public final class OwedWork {
    */
   public static void compact(
       FileStoreTable table, String commitUser, List<CommitMessage> written, boolean full) {
+    CommitGuard guard = CommitGuard.of(table, CommitGuard.Reads.NOTHING);
+    FileStoreTable guarded = guard.on(table);
     for (int attempt = 1; attempt <= COMPACTION_ATTEMPTS; attempt++) {
       try {
-        commit(table, commitUser, compactUnderLatestSchema(table, commitUser, written, full));
+        guard.restart();
+        commitCompaction(
+            guarded, commitUser, compactUnderLatestSchema(table, commitUser, written, full));
         return;
       } catch (RuntimeException e) {
         // Where no row waits for this compaction, it can be left to the writer that keeps winning.
-        if (!isConflict(e)
+        if (!CommitGuard.isConflict(e)
             || (attempt == COMPACTION_ATTEMPTS && table.coreOptions().needLookup())) {
           throw e;
         }
@@ -82,9 +79,19 @@ public final class OwedWork {
     }
   }
 
-  /** Whether a commit failed because another had changed its files. Paimon has no type for this. */
-  public static boolean isConflict(Exception failure) {
-    return ExceptionUtils.findThrowableWithMessage(failure, "conflicts detected").isPresent();
+  /** Commits with the usual maintenance. A compaction that lost to another job is deleted. */
+  @SuppressWarnings("try") // Paimon's close() declares Exception.
+  public static void commitCompaction(
+      FileStoreTable table, String commitUser, List<CommitMessage> messages) {
+    try (TableCommitImpl commit = table.newCommit(commitUser)) {
+      GuardedTables.committing(() -> commit.ignoreEmptyCommit(true).commit(messages));
+    } catch (Exception e) {
+      // After any other failure, the snapshot may be visible.
+      if (CommitGuard.isConflict(e)) {
+        UncommittedFiles.delete(table, messages);
+      }
+      ExceptionUtils.rethrow(e);
+    }
   }
 
   private static List<CommitMessage> filesAddedBy(Snapshot snapshot, FileStoreTable table) {
@@ -131,71 +138,43 @@ public final class OwedWork {
     if (!writersCompact || written.isEmpty()) {
       return List.of();
     }
-    // The buckets travel in the closure, and the results as bytes: Kryo cannot carry a message.
-    var buckets =
-        written.stream().map(it -> Pair.of(it.partition(), it.bucket())).distinct().toList();
-    boolean recounted =
-        table.bucketMode() == BucketMode.HASH_FIXED
-            && written.stream()
-                .anyMatch(it -> !Objects.equals(it.totalBuckets(), table.schema().numBuckets()));
-    var spark = JavaSparkContext.fromSparkContext(SparkSession.active().sparkContext());
-    List<byte[]> results =
-        spark
-            .parallelize(
-                IntStream.range(0, buckets.size()).boxed().toList(),
-                Math.min(buckets.size(), spark.defaultParallelism()))
-            .flatMap(
-                index -> {
-                  var bucket = buckets.get(index);
-                  FileStoreTable target = recounted ? withCountOf(bucket, table) : table;
-                  return compactBucket(target, commitUser, bucket, full).iterator();
-                })
-            .collect();
-    return results.stream().map(OwedWork::decode).toList();
+    List<CommitMessage> buckets =
+        written.stream()
+            .collect(Collectors.toMap(Bucket::of, it -> it, (first, later) -> first))
+            .values()
+            .stream()
+            .map(
+                it ->
+                    Messages.with(
+                        it, DataIncrement.emptyIncrement(), CompactIncrement.emptyIncrement()))
+            .toList();
+    return MessageTasks.run(buckets, bucket -> compactBucket(table, commitUser, bucket, full));
   }
 
   @SuppressWarnings("try") // Paimon's close() declares Exception.
-  private static List<byte[]> compactBucket(
-      FileStoreTable table, String commitUser, Pair<BinaryRow, Integer> bucket, boolean full)
+  private static List<CommitMessage> compactBucket(
+      FileStoreTable table, String commitUser, CommitMessage bucket, boolean full)
       throws Exception {
     try (IOManager disk = new LocalDisk().newIoManager();
-        TableWriteImpl<?> write = table.newWrite(commitUser).withIOManager(disk)) {
-      write.compact(bucket.getLeft(), bucket.getRight(), full);
-      List<byte[]> results = new ArrayList<>();
-      for (CommitMessage message : write.prepareCommit(true, BatchWriteBuilder.COMMIT_IDENTIFIER)) {
-        results.add(new CommitMessageSerializer().serialize(message));
-      }
-      return results;
+        TableWriteImpl<?> write =
+            withCountOf(bucket, table).newWrite(commitUser).withIOManager(disk)) {
+      write.compact(bucket.partition(), bucket.bucket(), full);
+      return write.prepareCommit(true, BatchWriteBuilder.COMMIT_IDENTIFIER);
     }
   }
 
   /** Until a partition is rescaled, it keeps the count that it had before an ALTER TABLE. */
-  private static FileStoreTable withCountOf(Pair<BinaryRow, Integer> bucket, FileStoreTable table) {
+  private static FileStoreTable withCountOf(CommitMessage bucket, FileStoreTable table) {
+    if (table.bucketMode() != BucketMode.HASH_FIXED
+        || Objects.equals(bucket.totalBuckets(), table.schema().numBuckets())) {
+      return table;
+    }
     FileStoreScan scan =
-        table.store().newScan().withPartitionBucket(bucket.getLeft(), bucket.getRight());
+        table.store().newScan().withPartitionBucket(bucket.partition(), bucket.bucket());
     return scan.dropStats().plan().files().stream()
         .findAny()
         .map(file -> LatestSchema.withBuckets(table.schema(), file.totalBuckets()))
         .map(table::copy)
         .orElse(table);
-  }
-
-  private static CommitMessage decode(byte[] bytes) {
-    var serializer = new CommitMessageSerializer();
-    try {
-      return serializer.deserialize(serializer.getVersion(), bytes);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
-  @SuppressWarnings("try") // Paimon's close() declares Exception.
-  private static void commit(
-      FileStoreTable table, String commitUser, List<CommitMessage> messages) {
-    try (TableCommitImpl commit = table.newCommit(commitUser)) {
-      commit.ignoreEmptyCommit(true).commit(messages);
-    } catch (Exception e) {
-      ExceptionUtils.rethrow(e);
-    }
   }
 }

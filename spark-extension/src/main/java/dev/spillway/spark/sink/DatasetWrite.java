@@ -76,13 +76,14 @@ public final class DatasetWrite {
     if (overwrites) {
       writer.withOverwrite(new HashMap<>());
     }
+    var committer =
+        new WriteCommitter(target, protocol, files -> writer.postCommit(Scala.seq(files)));
     List<CommitMessage> messages = Scala.list(writer.write(rows));
     if (commitsByItself) {
       protocol.commit(
           table, messages, () -> writer.commit(Scala.seq(messages), target.operation()));
     } else {
-      new WriteCommitter(target, protocol, files -> writer.postCommit(Scala.seq(files)))
-          .commit(messages);
+      committer.commit(messages);
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.spillway.spark.sink;
 
+import dev.spillway.spark.commit.CommitGuard;
 import dev.spillway.spark.commit.OwedWork;
 import dev.spillway.spark.sink.CommitJournal.Entry;
 import dev.spillway.spark.write.CommitProtocol;
@@ -81,7 +82,7 @@ final class MicroBatchCommit implements CommitProtocol {
       paimonCommit.run();
     } catch (RuntimeException failure) {
       // Streams that share a table compact the same files. That is no reason to stop one.
-      if (OwedWork.isConflict(failure) && finishEarlierRun(table)) {
+      if (CommitGuard.isConflict(failure) && finishEarlierRun(table)) {
         LOG.info("Another writer compacted {} first; batch {} did so again", table.name(), batchId);
         return;
       }

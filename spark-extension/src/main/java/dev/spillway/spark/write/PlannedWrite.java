@@ -5,14 +5,14 @@ import dev.spillway.arrow.route.InputLayout;
 import dev.spillway.arrow.route.Routing;
 import dev.spillway.arrow.shuffle.ShufflePlan;
 import dev.spillway.arrow.support.Fallback;
+import dev.spillway.spark.commit.CommitGuard;
+import dev.spillway.spark.paimon.PaimonTables;
 import dev.spillway.spark.shim.Scala;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.apache.paimon.CoreOptions;
 import org.apache.paimon.CoreOptions.PartitionSinkStrategy;
-import org.apache.paimon.Snapshot;
 import org.apache.paimon.spark.commands.PaimonSparkWriter;
 import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
@@ -33,6 +33,7 @@ import scala.Option;
 public final class PlannedWrite {
   private final WriteRequest request;
   private final CommitProtocol protocol;
+  private @Nullable CommitGuard guard;
   private @Nullable WriteCommitter started;
   private @Nullable ShufflePlan shuffle;
   private @Nullable Routing routing;
@@ -46,6 +47,14 @@ public final class PlannedWrite {
     return request;
   }
 
+  /** Call it before the query's scans are planned, in case one of them reads the target. */
+  public synchronized void takeRowsFrom(LogicalPlan query) {
+    FileStoreTable table = request.target().table();
+    if (guard == null && PaimonTables.isReadBy(table, query)) {
+      guard = CommitGuard.of(table, CommitGuard.Reads.ROWS);
+    }
+  }
+
   /** Starts the write, on the first call. Both sides of a shuffle call this, and must agree. */
   public synchronized WriteCommitter start() {
     if (started == null) {
@@ -57,7 +66,8 @@ public final class PlannedWrite {
       }
       started =
           new WriteCommitter(
-              target.writesPostponeToRealBuckets() ? guardedFromRescale(target) : target,
+              target,
+              guard == null ? CommitGuard.of(table, CommitGuard.Reads.NOTHING) : guard,
               protocol,
               messages -> PaimonSparkWriter.apply(table).postCommit(Scala.seq(messages)));
     }
@@ -137,14 +147,6 @@ public final class PlannedWrite {
   @Override
   public String toString() {
     return request.target().toString();
-  }
-
-  /** Makes the commit fail if a later snapshot has changed a partition's bucket count. */
-  private static WriteTarget guardedFromRescale(WriteTarget target) {
-    FileStoreTable table = target.table();
-    long planned = table.latestSnapshot().map(Snapshot::id).orElse(0L);
-    return target.withTable(
-        table.copy(Map.of(CoreOptions.COMMIT_LAST_SAFE_SNAPSHOT.key(), Long.toString(planned))));
   }
 
   private ShufflePlan.Engine engine() {

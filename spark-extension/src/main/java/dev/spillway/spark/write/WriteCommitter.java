@@ -1,15 +1,17 @@
 package dev.spillway.spark.write;
 
+import dev.spillway.spark.commit.CommitGuard;
 import dev.spillway.spark.commit.LatestSchema;
+import dev.spillway.spark.commit.Messages;
 import dev.spillway.spark.commit.OwedWork;
+import dev.spillway.spark.commit.Renumbering;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.paimon.CoreOptions;
-import org.apache.paimon.io.CompactIncrement;
-import org.apache.paimon.io.DataIncrement;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
-import org.apache.paimon.table.sink.CommitMessageImpl;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,10 +26,23 @@ public final class WriteCommitter {
   private final CommitProtocol protocol;
   private final Consumer<List<CommitMessage>> afterCommit;
   private final TaskSpec spec;
-  private volatile boolean commitAttempted;
+  private final CommitGuard guard;
 
+  /** What was last offered to Paimon, where that is no longer what the tasks wrote. */
+  private volatile @Nullable List<CommitMessage> offered;
+
+  /** Make it before the tasks start, since its guard must know the table as they will find it. */
   public WriteCommitter(
       WriteTarget target, CommitProtocol protocol, Consumer<List<CommitMessage>> afterCommit) {
+    this(target, CommitGuard.of(target.table(), CommitGuard.Reads.NOTHING), protocol, afterCommit);
+  }
+
+  WriteCommitter(
+      WriteTarget target,
+      CommitGuard guard,
+      CommitProtocol protocol,
+      Consumer<List<CommitMessage>> afterCommit) {
+    this.guard = guard;
     this.target = target;
     this.protocol = protocol;
     this.afterCommit = afterCommit;
@@ -49,52 +64,59 @@ public final class WriteCommitter {
         target.table(),
         messages,
         () -> {
-          commitAttempted = true;
-          commitUnderLatestSchema(messages);
+          commitRowsThenCompaction(messages);
           afterCommit.accept(messages);
         });
   }
 
   public void abort(List<CommitMessage> messages) {
-    if (commitAttempted) {
+    if (guard.mayHaveCommitted()) {
       // A commit can throw after its snapshot is visible. Deleting would then break the table.
       LOG.warn("The commit to {} may have succeeded, so its files are kept", target);
     } else {
-      target.discard(messages);
+      target.discard(Objects.requireNonNullElse(offered, messages));
     }
   }
 
-  /**
-   * A compaction under an older schema loses what other writers have since put in newer columns. It
-   * is thrown away and done again. The new files stay: Paimon reads each by its own schema.
-   */
-  private void commitUnderLatestSchema(List<CommitMessage> messages) {
-    FileStoreTable table = target.table();
-    List<CommitMessageImpl> all = messages.stream().map(CommitMessageImpl.class::cast).toList();
-    boolean rewritesOldFiles =
-        target.overwritten() == null
-            && all.stream().anyMatch(message -> !message.compactIncrement().isEmpty());
-    FileStoreTable latest = rewritesOldFiles ? LatestSchema.of(table) : table;
-    if (latest.rowType().equals(table.rowType())) {
-      target.commit(spec.commitUser(), messages);
-      return;
+  /** The tasks' compaction is thrown away and done again wherever it has gone stale. */
+  private void commitRowsThenCompaction(List<CommitMessage> written) {
+    FileStoreTable table = guard.on(target.table());
+    List<CommitMessage> compaction = Messages.compaction(written);
+    // Under an older schema, it loses what other writers have since put in newer columns.
+    boolean stale =
+        !compaction.isEmpty()
+            && target.overwritten() == null
+            && !LatestSchema.of(table).rowType().equals(table.rowType());
+    List<CommitMessage> messages = stale ? Messages.rows(written) : written;
+    var renumbering = new Renumbering(target.table());
+    try {
+      for (int losses = 0; ; losses++) {
+        try {
+          target.withTable(table).commit(spec.commitUser(), messages);
+          break;
+        } catch (Renumbering.Needed overtaken) {
+          if (losses >= table.coreOptions().commitMaxRetries()) {
+            throw overtaken;
+          }
+          LOG.info("Another job wrote the same buckets of {} first", table.fullName());
+          stale = true;
+          messages = renumbering.apply(Messages.rows(messages), overtaken);
+          offered = messages;
+        }
+      }
+    } catch (RuntimeException failure) {
+      if (!CommitGuard.isConflict(failure) || guard.committed().isEmpty()) {
+        throw failure;
+      }
+      stale = true;
+    } finally {
+      if (stale) {
+        target.discard(compaction);
+      }
     }
-    LOG.warn("The columns of {} changed under this write, so it compacts again", table.fullName());
-    target.discard(
-        all.stream()
-            .map(it -> with(it, DataIncrement.emptyIncrement(), it.compactIncrement()))
-            .toList());
-    target.commit(
-        spec.commitUser(),
-        all.stream()
-            .map(it -> with(it, it.newFilesIncrement(), CompactIncrement.emptyIncrement()))
-            .toList());
-    OwedWork.compact(latest, spec.commitUser(), messages, spec.fullCompaction());
-  }
-
-  private static CommitMessage with(
-      CommitMessage message, DataIncrement added, CompactIncrement compacted) {
-    return new CommitMessageImpl(
-        message.partition(), message.bucket(), message.totalBuckets(), added, compacted);
+    if (stale && !compaction.isEmpty()) {
+      LOG.warn("{} changed under this write, so it compacts again", table.fullName());
+      OwedWork.compact(LatestSchema.of(table), spec.commitUser(), written, spec.fullCompaction());
+    }
   }
 }

@@ -1,6 +1,7 @@
 package dev.spillway.spark.write;
 
 import dev.spillway.arrow.file.UncommittedFiles;
+import dev.spillway.spark.commit.GuardedTables;
 import java.util.List;
 import java.util.Map;
 import org.apache.paimon.CoreOptions;
@@ -54,9 +55,7 @@ public record WriteTarget(
             .orElse(true);
     try (TableCommitImpl commit = table.newCommit(commitUser)) {
       commit.withOverwrite(overwritten).ignoreEmptyCommit(ignoreEmpty).withOperation(operation);
-      // A postpone table's bucket counts are in its files, so a racing writer may have set others.
-      commit.appendCommitCheckConflict(writesPostponeToRealBuckets());
-      commit.commit(messages);
+      GuardedTables.committing(() -> commit.commit(messages));
     } catch (Exception e) {
       ExceptionUtils.rethrow(e);
     }

@@ -5,10 +5,10 @@ import static com.tngtech.archunit.core.domain.JavaClass.Predicates.assignableTo
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
 import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.name;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
-import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noMethods;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -34,7 +34,8 @@ class ArchitectureTest {
   private static final String SPARK = "dev.spillway.spark";
 
   /** The part of the writer's module that the change reader may use too. */
-  private static final String SHARED = ". options task bytes column parquet merge scan";
+  private static final String SHARED =
+      ". options task bytes column parquet.format parquet.read parquet merge scan";
 
   /** A package may use only those before it. A dot is the module's own package. */
   private static final Map<String, String> ORDER =
@@ -42,7 +43,7 @@ class ArchitectureTest {
           WRITER, SHARED + " support spill route shuffle buffer file compact write",
           READER, ". split history schema plan stream records index cache diff",
           SPARK,
-              "shim settings task commit vector write write.exec sink write.rowlevel write.plan scan changes changes.plan support .");
+              "shim paimon settings task commit vector write write.exec input sink write.rowlevel write.plan scan changes changes.plan view view.delta view.plan support .");
 
   /** What Spark 4.1 moves or changes, and Scala 2.12 lacks. */
   private static final String VERSIONED =
@@ -71,6 +72,7 @@ class ArchitectureTest {
           .should()
           .dependOnClassesThat()
           .resideInAnyPackage(order.subList(i + 1, order.size()).toArray(String[]::new))
+          .allowEmptyShould(true)
           .check(PRODUCT);
     }
   }
@@ -124,7 +126,16 @@ class ArchitectureTest {
         .should()
         .callMethodWhere(target(owner(name("org.apache.spark.unsafe.Platform"))))
         .check(PRODUCT);
-    noMethods().that().haveNameMatching("(?i).*address.*").should().bePublic().check(PRODUCT);
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(WRITER + ".column")
+        .and()
+        .haveNameNotMatching(".*\\.vector\\.ColumnView.*")
+        .should()
+        .callMethodWhere(
+            target(nameMatching("(?i).*address.*"))
+                .and(target(owner(resideInAPackage(WRITER + ".column")))))
+        .check(PRODUCT);
   }
 
   @Test

@@ -195,7 +195,7 @@ class RowLevelTest {
         "false|" + VECTORS,
         "true|" + VECTORS
       })
-  void aConcurrentChangeToTheSameFileIsAConflict(boolean v2, String options) {
+  void aConcurrentChangeToTheSameFileFailsTheStatementOrRunsItAgain(boolean v2, String options) {
     fill(options);
     sql("DELETE FROM $t WHERE k = 7");
     session.conf().set(Twins.USE_V2_WRITE, v2);
@@ -205,8 +205,13 @@ class RowLevelTest {
         .udf()
         .register(
             "interfere", (UDF1<Integer, Integer>) v -> interfere(name), DataTypes.IntegerType);
-    assertThatThrownBy(() -> sql("UPDATE $t SET v = interfere(v) WHERE k = 1"))
-        .hasStackTraceContaining("onflict");
+    String update = "UPDATE $t SET v = interfere(v) WHERE k = 1";
+    if (v2) {
+      assertThatThrownBy(() -> sql(update)).hasStackTraceContaining("onflict");
+    } else {
+      sql(update);
+    }
+    assertThat(INTERFERED).isTrue();
     assertThat(rows()).hasSize(6).noneMatch(row -> row.startsWith("[1,"));
   }
 

@@ -5,6 +5,8 @@ import dev.spillway.arrow.compact.BucketCompactor;
 import dev.spillway.arrow.compact.CompactionContext;
 import dev.spillway.arrow.file.UncommittedFiles;
 import dev.spillway.spark.commit.LatestSchema;
+import dev.spillway.spark.commit.Messages;
+import dev.spillway.spark.commit.OwedWork;
 import dev.spillway.spark.task.LocalDisk;
 import dev.spillway.spark.task.TaskMemory;
 import java.io.IOException;
@@ -22,9 +24,7 @@ import org.apache.paimon.io.DataInputDeserializer;
 import org.apache.paimon.io.DataOutputSerializer;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.AppendCompactTaskSerializer;
-import org.apache.paimon.table.sink.BatchTableCommit;
 import org.apache.paimon.table.sink.CommitMessage;
-import org.apache.paimon.table.sink.CommitMessageSerializer;
 import org.apache.paimon.utils.IOUtils;
 import org.apache.paimon.utils.Pair;
 import org.apache.paimon.utils.SerializationUtils;
@@ -91,7 +91,6 @@ public final class CompactionJob {
         });
   }
 
-  @SuppressWarnings("try") // Paimon's close() declares Exception.
   private static void run(
       SparkSession session, FileStoreTable table, List<byte[]> units, Step step) {
     if (units.isEmpty()) {
@@ -104,12 +103,8 @@ public final class CompactionJob {
           "Cannot commit the compaction of %s: its columns changed meanwhile, so the new files could lack values. Nothing is lost. Run the call again."
               .formatted(table.fullName()));
     }
-    // A commit can throw after its snapshot is visible, so from here on no file is deleted.
-    try (BatchTableCommit commit = table.newBatchWriteBuilder().newCommit()) {
-      commit.commit(messages);
-    } catch (Exception e) {
-      ExceptionUtils.rethrow(e);
-    }
+    OwedWork.commitCompaction(
+        table, CoreOptions.createCommitUser(table.coreOptions().toConfiguration()), messages);
   }
 
   private static List<CommitMessage> runTasks(
@@ -133,14 +128,10 @@ public final class CompactionJob {
           },
           ClassTag.apply(byte[].class));
     } catch (Throwable failure) {
-      UncommittedFiles.delete(table, decode(results));
+      UncommittedFiles.delete(table, Messages.decode(results.values()));
       throw failure;
     }
-    return decode(results);
-  }
-
-  private static List<CommitMessage> decode(SortedMap<Integer, byte[]> results) {
-    return results.values().stream().flatMap(result -> WriteTask.decode(result).stream()).toList();
+    return Messages.decode(results.values());
   }
 
   private static final class Task extends AbstractFunction2<TaskContext, Iterator<byte[]>, byte[]>
@@ -178,10 +169,9 @@ public final class CompactionJob {
           messages.add(step.compact(compactor, units.next()));
         }
         compactor.close();
-        var result = new DataOutputSerializer(1024);
-        new CommitMessageSerializer().serializeList(messages, result);
+        byte[] result = Messages.encode(messages);
         WriteTask.awaitPermission(task);
-        return result.getCopyOfBuffer();
+        return result;
       } catch (Throwable failure) {
         // A kill interrupts the thread, and many file systems would then refuse to delete.
         boolean interrupted = Thread.interrupted();

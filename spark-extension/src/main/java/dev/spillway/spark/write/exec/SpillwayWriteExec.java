@@ -1,6 +1,7 @@
 package dev.spillway.spark.write.exec;
 
 import dev.spillway.arrow.route.Routing;
+import dev.spillway.spark.commit.Messages;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.Shells;
@@ -90,23 +91,18 @@ public final class SpillwayWriteExec extends V2CommandExec implements InputNode 
                 return BoxedUnit.UNIT;
               },
               ClassTag.apply(byte[].class));
-      List<CommitMessage> messages = messagesOf(results);
-      routing.buckets().checkStillValid(write.spec().table(), messages);
+      List<CommitMessage> messages = Messages.decode(results.values());
       long start = System.nanoTime();
       write.commit(messages);
       commitMetrics.report(messages, TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start));
     } catch (Throwable failure) {
       try {
-        write.abort(messagesOf(results));
+        write.abort(Messages.decode(results.values()));
       } catch (RuntimeException abortFailure) {
         failure.addSuppressed(abortFailure);
       }
       throw failure;
     }
-  }
-
-  private static List<CommitMessage> messagesOf(SortedMap<Integer, byte[]> results) {
-    return results.values().stream().flatMap(result -> WriteTask.decode(result).stream()).toList();
   }
 
   @Override

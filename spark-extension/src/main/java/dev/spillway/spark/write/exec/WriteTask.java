@@ -1,26 +1,19 @@
 package dev.spillway.spark.write.exec;
 
 import dev.spillway.arrow.route.Routing;
+import dev.spillway.spark.commit.Messages;
 import dev.spillway.spark.write.TaskSpec;
 import java.io.IOException;
 import java.io.Serializable;
-import java.io.UncheckedIOException;
 import java.util.List;
 import org.apache.commons.lang3.exception.ExceptionUtils;
-import org.apache.paimon.io.DataInputDeserializer;
-import org.apache.paimon.io.DataOutputSerializer;
-import org.apache.paimon.table.sink.CommitMessage;
-import org.apache.paimon.table.sink.CommitMessageSerializer;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.executor.CommitDeniedException;
 import scala.collection.Iterator;
 import scala.runtime.AbstractFunction2;
 
-/**
- * One attempt at one partition of a write. Its result is plain bytes, which need no registration
- * with whatever serializer the job uses, and is empty if there was no input.
- */
+/** One attempt at one partition of a write. Its result is encoded {@link Messages}. */
 final class WriteTask<T> extends AbstractFunction2<TaskContext, Iterator<T>, byte[]>
     implements Serializable {
 
@@ -48,21 +41,10 @@ final class WriteTask<T> extends AbstractFunction2<TaskContext, Iterator<T>, byt
     this.metrics = metrics;
   }
 
-  static List<CommitMessage> decode(byte[] result) {
-    var serializer = new CommitMessageSerializer();
-    try {
-      return result.length == 0
-          ? List.of()
-          : serializer.deserializeList(serializer.getVersion(), new DataInputDeserializer(result));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
   @Override
   public byte[] apply(TaskContext context, Iterator<T> input) {
     if (!input.hasNext()) {
-      return new byte[0];
+      return Messages.encode(List.of());
     }
     try (var writer = new TaskWriter(spec, routing, columnarCompaction)) {
       return write(context, writer, input);
@@ -79,11 +61,10 @@ final class WriteTask<T> extends AbstractFunction2<TaskContext, Iterator<T>, byt
         feed.feed(writer, input.next());
       }
       // Finishing the files publishes nothing and is much of the work, so attempts race up to here.
-      var messages = new DataOutputSerializer(1024);
-      new CommitMessageSerializer().serializeList(writer.finish(), messages);
+      byte[] messages = Messages.encode(writer.finish());
       awaitPermission(context);
       metrics.add(writer.stats());
-      return messages.getCopyOfBuffer();
+      return messages;
     } catch (Throwable failure) {
       // A kill interrupts the thread, and many file systems would then refuse to delete.
       boolean interrupted = Thread.interrupted();

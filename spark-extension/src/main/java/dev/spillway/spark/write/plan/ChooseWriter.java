@@ -60,7 +60,9 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
     Optional<RowLevelStatement> rowLevel = RowLevelStatement.of(plan);
     if (rowLevel.isPresent()) {
       if (Settings.of(session).write()) {
-        plan.setTagValue(CHOICE, rowLevel.get().choice());
+        RowLevelStatement guarded = rowLevel.get().guarded();
+        guarded.plan().setTagValue(CHOICE, guarded.choice());
+        return guarded.plan();
       }
     } else if (plan instanceof Union multiInsert
         && multiInsert.children().head() instanceof Command) {
@@ -113,6 +115,7 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
 
   private static LogicalPlan columnar(V2WriteCommand command, PlannedWrite write) {
     LogicalPlan query = command.query();
+    write.takeRowsFrom(query);
     boolean routed = write.needsShuffle() && !isSmall(query);
     if (write.needsShuffle()) {
       query = routed ? Route.shuffle(query, write) : new Repartition(1, false, query);

@@ -1,7 +1,9 @@
 package dev.spillway.spark.write.plan;
 
 import dev.spillway.arrow.support.Fallback;
+import dev.spillway.spark.commit.CommitGuard;
 import dev.spillway.spark.commit.LatestSchema;
+import dev.spillway.spark.commit.Reruns;
 import dev.spillway.spark.shim.Shells;
 import dev.spillway.spark.write.exec.CompactionJob;
 import java.io.IOException;
@@ -88,7 +90,10 @@ final class ColumnarCompactProcedure implements Procedure {
                 arguments.partitions(), stored, session)
             : SparkProcedureUtils.convertToPartitionPredicate(
                 arguments.where(), stored.schema().logicalPartitionType(), session, relation);
-    compact(table, new CompactScope(table, partitions, arguments), arguments.full());
+    FileStoreTable guarded = CommitGuard.of(table, CommitGuard.Reads.NOTHING).on(table);
+    Reruns.untilCommitted(
+        guarded,
+        () -> compact(guarded, new CompactScope(table, partitions, arguments), arguments.full()));
     SparkShimLoader.shim().classicApi().recacheByPlan(session, relation);
     return new InternalRow[] {new GenericInternalRow(new Object[] {true})};
   }

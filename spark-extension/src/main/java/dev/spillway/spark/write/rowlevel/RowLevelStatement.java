@@ -1,7 +1,10 @@
 package dev.spillway.spark.write.rowlevel;
 
 import dev.spillway.arrow.support.Fallback;
+import dev.spillway.spark.commit.CommitGuard;
+import dev.spillway.spark.commit.GuardedTables;
 import dev.spillway.spark.shim.PlanCopies;
+import dev.spillway.spark.shim.RowLevelPlans;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.SinkPlans;
 import dev.spillway.spark.write.InputSupport;
@@ -55,6 +58,17 @@ public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operatio
           .map(operation -> new RowLevelStatement(plan, command.table(), operation));
     }
     return Optional.empty();
+  }
+
+  /** The same statement under a {@link CommitGuard}, whichever writer runs it. */
+  public RowLevelStatement guarded() {
+    // With data evolution, Paimon lets statements on different columns overlap, and checks them.
+    if (table.coreOptions().dataEvolutionEnabled()
+        || GuardedTables.guardOf(table, CommitGuard.class).isPresent()) {
+      return this;
+    }
+    FileStoreTable guarded = CommitGuard.of(table, CommitGuard.Reads.ROWS).on(table);
+    return new RowLevelStatement(RowLevelPlans.withTable(plan, guarded), guarded, operation);
   }
 
   /** Strict mode is about inserts, so it never refuses these. */

@@ -1,5 +1,6 @@
 package dev.spillway.spark.write.rowlevel;
 
+import dev.spillway.spark.commit.Reruns;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.Shells;
 import java.util.HashMap;
@@ -48,7 +49,7 @@ public final class SpillwayRowLevelExec extends V2CommandExec {
       RepeatedMatches.finding(
           statement.table(), () -> rewrites.applyDelta(delta, children.head().execute()));
     } else {
-      statement.run(session());
+      Reruns.untilCommitted(statement.table(), () -> statement.run(session()));
     }
     statement.refreshCache(session());
     return Scala.seq(List.of());

@@ -1,6 +1,8 @@
 package dev.spillway.spark.write.rowlevel;
 
 import dev.spillway.arrow.file.UncommittedFiles;
+import dev.spillway.spark.commit.CommitGuard;
+import dev.spillway.spark.commit.GuardedTables;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.CommitProtocol;
 import dev.spillway.spark.write.PlannedWrite;
@@ -24,20 +26,22 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
 /**
  * Data files of the columnar writer that Paimon will commit, together with the removal of the rows
- * that they replace. Closing deletes them, unless that commit has begun.
+ * that they replace. Closing deletes them, unless that commit may have got in.
  */
 final class StagedFiles implements CommitProtocol, AutoCloseable {
   private final SparkSession session;
   private final FileStoreTable table;
   private final Operation operation;
   private final List<CommitMessage> written = new ArrayList<>();
-  private boolean offered;
+  private final CommitGuard guard;
+  private List<CommitMessage> removal = List.of();
 
   StagedFiles(SparkSession session, FileStoreTable table, Operation operation) {
     this.session = session;
     // A compaction would rewrite the very files that the statement removes or marks.
     this.table = table.copy(Map.of(CoreOptions.WRITE_ONLY.key(), "true"));
     this.operation = operation;
+    this.guard = GuardedTables.guardOf(table, CommitGuard.class).orElseThrow();
   }
 
   /** Writes the table's columns, and the row id and sequence number if those follow them. */
@@ -50,6 +54,7 @@ final class StagedFiles implements CommitProtocol, AutoCloseable {
   }
 
   void commitWith(PaimonRowLevelCommand command, List<CommitMessage> removal) {
+    this.removal = removal;
     commitBy(
         files ->
             command
@@ -60,15 +65,14 @@ final class StagedFiles implements CommitProtocol, AutoCloseable {
   }
 
   void commitBy(Consumer<List<CommitMessage>> paimon) {
-    // A commit can throw after its snapshot is visible.
-    offered = true;
-    paimon.accept(written);
+    GuardedTables.committing(() -> paimon.accept(written));
   }
 
   @Override
   public void close() {
-    if (!offered) {
+    if (!guard.mayHaveCommitted()) {
       UncommittedFiles.delete(table, written);
+      UncommittedFiles.delete(table, removal);
     }
   }
 

@@ -1,0 +1,2 @@
+/** What Spillway assumes about the classes of Paimon's Spark connector. */
+package dev.spillway.spark.paimon;
