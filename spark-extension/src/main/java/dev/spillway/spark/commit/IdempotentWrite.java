@@ -2,16 +2,25 @@ package dev.spillway.spark.commit;
 
 import dev.spillway.SpillwayException;
 import dev.spillway.spark.commit.TxnLog.Attempt;
+import dev.spillway.spark.shim.PlanParts;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.Snapshot.CommitKind;
 import org.apache.paimon.Snapshot.Operation;
+import org.apache.paimon.fs.Path;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.spark.sql.PaimonUtils;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.CollectMetrics;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,19 +32,33 @@ public final class IdempotentWrite {
   /** What a write does to the rows that are there. */
   public enum Mode {
     APPEND,
+    /** It may remove some: an overwrite, or a row-level statement. */
     OVERWRITE,
     /** It fills a table that its {@code REPLACE TABLE} has just emptied. */
     REFILL
   }
 
+  private final SparkSession session;
   private final FileStoreTable table;
   private final TxnId txn;
+  private final LogicalPlan statement;
   private final TxnLog log;
+  private final Optional<StreamBatch> batch;
+  private final Optional<SessionVersions> sessionVersions;
 
-  public IdempotentWrite(FileStoreTable table, TxnId txn) {
+  /** The {@code statement} is the write's own plan, or the query that it writes. */
+  public IdempotentWrite(
+      SparkSession session, FileStoreTable table, TxnId txn, LogicalPlan statement) {
+    this.session = session;
     this.table = table;
     this.txn = txn;
+    this.statement = statement;
     this.log = new TxnLog(table, txn);
+    this.batch = StreamBatch.current(session);
+    this.sessionVersions =
+        txn.fromSettings()
+            ? Optional.of(new SessionVersions(session, table, txn, statement))
+            : Optional.empty();
   }
 
   /** Whether this is the table that {@link #run} gave to a write. */
@@ -44,7 +67,7 @@ public final class IdempotentWrite {
   }
 
   /** Whether the write would do nothing. Asking changes nothing. */
-  public boolean isDone() {
+  private boolean isDone() {
     try {
       return log.hasVersion();
     } catch (IOException e) {
@@ -53,7 +76,7 @@ public final class IdempotentWrite {
   }
 
   /** Finishes what earlier attempts left undone, and says whether the write is in the table. */
-  public boolean settle() {
+  private boolean settle() {
     Integer deltaCommits = table.coreOptions().fullCompactionDeltaCommits();
     boolean full = deltaCommits != null && deltaCommits > 0;
     try {
@@ -66,9 +89,92 @@ public final class IdempotentWrite {
   /** Unless its version is done, runs a write that must commit through the table it is given. */
   public void run(Mode mode, Consumer<FileStoreTable> write) {
     if (settle() && mode != Mode.REFILL) {
-      LOG.info("{} has {} or a later one, so nothing is written", table.fullName(), txn);
+      skip();
       return;
     }
+    commitOnce(mode, write);
+    sessionVersions.ifPresent(SessionVersions::noteUse);
+  }
+
+  /**
+   * Unless its version is done, runs a replacement that first empties the table, and then makes a
+   * {@link Mode#REFILL} write. It also runs if an attempt that lost stopped between the two.
+   */
+  public void replace(Runnable replacement) {
+    try {
+      Map<Path, Long> marks = log.replacementMarks();
+      if (settle() && !(hasBegunToReplace() && awaitsThisVersion())) {
+        skip();
+        return;
+      }
+      Path mark = log.newReplacementMark();
+      table.fileIO().writeFile(mark, "", false);
+      replacement.run();
+      table.fileIO().deleteQuietly(mark);
+      // Another attempt at this version may be about to empty the table.
+      marks.forEach(
+          (path, version) -> {
+            if (version < txn.version()) {
+              table.fileIO().deleteQuietly(path);
+            }
+          });
+    } catch (IOException e) {
+      throw cannotUseLog(e);
+    }
+  }
+
+  /** Whether an attempt at this version is in {@link #replace}, or stopped there. */
+  public boolean hasBegunToReplace() {
+    try {
+      return log.replacementMarks().containsValue(txn.version());
+    } catch (IOException e) {
+      throw cannotUseLog(e);
+    }
+  }
+
+  private boolean awaitsThisVersion() throws IOException {
+    return log.last().orElseThrow().version() == txn.version()
+        && table
+            .latestSnapshot()
+            .filter(it -> it.operation() == Operation.TRUNCATE)
+            .filter(it -> it.commitUser().startsWith("replace-table-"))
+            .isPresent();
+  }
+
+  private void skip() {
+    if (sessionVersions.filter(SessionVersions::wasUsedByAnotherStatement).isPresent()) {
+      throw TxnErrors.versionStillSet(table, txn);
+    }
+    batch.ifPresent(this::checkIsTheSameQuery);
+    sessionVersions.ifPresent(SessionVersions::noteUse);
+    LOG.warn("{} has {} or a later one, so nothing is written", table.fullName(), txn);
+    // Whoever waits for an observation would wait for ever.
+    for (TreeNode<?> part : PlanParts.of(statement)) {
+      if (part instanceof CollectMetrics observed) {
+        PaimonUtils.createDataset(session, observed).write().format("noop").mode("append").save();
+      }
+    }
+  }
+
+  /** Versions that count a query's batches start again with a new checkpoint. */
+  private void checkIsTheSameQuery(StreamBatch now) {
+    try {
+      Attempt last = log.last().orElseThrow();
+      long offset = txn.version() - now.id();
+      boolean restarted =
+          log.batchOf(last)
+              .map(it -> !it.queryId().equals(now.queryId()) && last.version() - it.id() == offset)
+              // Spark replays only a query's last batch.
+              .orElse(offset == 0 && txn.version() < last.version());
+      if (restarted) {
+        throw TxnErrors.newCheckpoint(table, txn, last.version());
+      }
+    } catch (IOException e) {
+      throw cannotUseLog(e);
+    }
+  }
+
+  private void commitOnce(Mode mode, Consumer<FileStoreTable> write) {
     var guard = new VersionGuard(mode);
     var options = new Options();
     // A write of no rows uses up its version too.
@@ -123,8 +229,8 @@ public final class IdempotentWrite {
         overtaken = true;
         throw new SpillwayException(table.fullName() + " already has " + txn);
       }
-      Attempt attempt = log.begin(snapshot);
-      if (step.commit(snapshot)) {
+      Attempt attempt = log.begin(snapshot, batch);
+      if (step.commit(log.named(snapshot))) {
         winner = attempt;
       }
       return winner != null;

@@ -4,34 +4,56 @@ import static dev.spillway.spark.settings.WriteOptions.TXN_APP_ID;
 import static dev.spillway.spark.settings.WriteOptions.TXN_VERSION;
 
 import dev.spillway.SpillwayException;
+import dev.spillway.arrow.options.Option;
+import dev.spillway.spark.settings.Settings;
+import dev.spillway.spark.shim.Scala;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
+import org.apache.spark.sql.SparkSession;
 
-/** The name of an idempotent write: an application, and a version that it only ever raises. */
-public record TxnId(String appId, long version) {
-  /** Whether a write's options have either of the two, valid or not. */
-  public static boolean isMentionedIn(Map<String, String> options) {
-    return options.keySet().stream()
-        .anyMatch(key -> TXN_APP_ID.isNamed(key) || TXN_VERSION.isNamed(key));
+/**
+ * The name of an idempotent write: an application, and a version that it only ever raises.
+ *
+ * @param fromSettings whether the session gave it, and not the write's own options
+ */
+public record TxnId(String appId, long version, boolean fromSettings) {
+  /** Whether a write's options or its session have either of the two, valid or not. */
+  public static boolean isMentionedIn(SparkSession session, Map<String, String> options) {
+    return mentions(options, TXN_APP_ID, TXN_VERSION)
+        || mentions(settingsOf(session), Settings.TXN_APP_ID, Settings.TXN_VERSION);
   }
 
-  /** Empty if a write has neither option. */
-  public static Optional<TxnId> in(Map<String, String> options) {
-    Optional<String> appId = TXN_APP_ID.in(options, TxnId::badOption);
-    Optional<Long> version = TXN_VERSION.in(options, TxnId::badOption);
+  /** That of the write's options if they have either of the two, or else the session's. */
+  public static Optional<TxnId> of(SparkSession session, Map<String, String> options) {
+    return in(options, TXN_APP_ID, TXN_VERSION, false)
+        .or(() -> in(settingsOf(session), Settings.TXN_APP_ID, Settings.TXN_VERSION, true));
+  }
+
+  private static Optional<TxnId> in(
+      Map<String, String> entries, Option<String> id, Option<Long> number, boolean settings) {
+    String kind = settings ? "setting" : "write option";
+    Function<String, RuntimeException> bad =
+        problem -> new SpillwayException("The " + kind + " " + problem);
+    Optional<String> appId = id.in(entries, bad);
+    Optional<Long> version = number.in(entries, bad);
     if (appId.isPresent() != version.isPresent()) {
       throw new SpillwayException(
           """
-          The write options 'txnAppId' and 'txnVersion' work only together, and '%s' is missing. \
-          Set both to make the write idempotent, or neither.\
+          The %ss '%s' and '%s' work only together, and '%s' is missing. Set both to make the \
+          write idempotent, or neither.\
           """
-              .formatted(appId.isEmpty() ? TXN_APP_ID.name() : TXN_VERSION.name()));
+              .formatted(kind, id.name(), number.name(), (appId.isEmpty() ? id : number).name()));
     }
-    return appId.map(id -> new TxnId(id, version.orElseThrow()));
+    return appId.map(app -> new TxnId(app, version.orElseThrow(), settings));
   }
 
-  private static SpillwayException badOption(String problem) {
-    return new SpillwayException("The write option " + problem);
+  private static boolean mentions(Map<String, String> entries, Option<?> id, Option<?> version) {
+    return entries.keySet().stream().anyMatch(key -> id.isNamed(key) || version.isNamed(key));
+  }
+
+  private static Map<String, String> settingsOf(SparkSession session) {
+    return Scala.map(session.sessionState().conf().getAllConfs());
   }
 
   @Override

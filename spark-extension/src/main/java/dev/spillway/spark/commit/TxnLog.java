@@ -2,24 +2,30 @@ package dev.spillway.spark.commit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.spillway.SpillwayException;
+import dev.spillway.spark.paimon.PaimonTables;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.commons.codec.digest.DigestUtils;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.fs.FileIO;
 import org.apache.paimon.fs.FileStatus;
 import org.apache.paimon.fs.Path;
 import org.apache.paimon.table.FileStoreTable;
-import org.apache.paimon.utils.BranchManager;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one application has committed to a table, in the table's directory. {@code
@@ -31,12 +37,17 @@ import org.apache.paimon.utils.BranchManager;
  *
  * <p>A listing may miss a file that is deleted meanwhile. So a winner's record goes only once a
  * later version has a snapshot, which makes the commit of whoever missed it fail and look again.
+ *
+ * <p>A rollback or a fast-forward changes the snapshots and not these files. So a record counts
+ * only while its snapshot stands or has expired, and each snapshot also names its version.
  */
 final class TxnLog {
   private static final String PENDING = ".pending";
   private static final String COMMITTED = ".committed";
+  private static final String UNDONE = ".undone";
+  private static final String REPLACING = ".replacing-";
   private static final Pattern FILE_NAME =
-      Pattern.compile("v1-(\\d{1,19})-(\\d{1,18})-([0-9a-f-]{36})\\.(?:pending|committed)");
+      Pattern.compile("v1-(\\d{1,19})-(\\d{1,18})-([0-9a-f-]{36})\\.(?:pending|committed|undone)");
 
   /** One offer of a snapshot for a version. */
   record Attempt(long version, long snapshotId, String snapshotUuid) {
@@ -45,9 +56,13 @@ final class TxnLog {
     }
   }
 
-  private record Listing(Set<Attempt> pending, Set<Attempt> committed) {
+  private record Listing(Set<Attempt> pending, Set<Attempt> committed, Set<Attempt> undone) {
     long lastVersion() {
-      return committed.stream().mapToLong(Attempt::version).max().orElse(-1);
+      return last().map(Attempt::version).orElse(-1L);
+    }
+
+    Optional<Attempt> last() {
+      return committed.stream().max(Comparator.comparingLong(Attempt::version));
     }
 
     /** Those whose snapshot id has been taken, by them or by another commit. */
@@ -64,6 +79,9 @@ final class TxnLog {
   private final String root;
   private final Path directory;
   private final String pinPrefix;
+  private final String property;
+  private long searchedUpTo;
+  private @Nullable Attempt newestInSnapshots;
 
   TxnLog(FileStoreTable table, TxnId txn) {
     this.table = table;
@@ -71,9 +89,10 @@ final class TxnLog {
     this.txn = txn;
     // A hash is a safe name of a fixed length, whatever the id holds.
     String app = DigestUtils.sha256Hex(txn.appId().getBytes(UTF_8));
-    this.root = BranchManager.branchPath(table.location(), table.snapshotManager().branch());
+    this.root = PaimonTables.identityOf(table);
     this.directory = new Path(root + "/spillway/txn/" + app);
     this.pinPrefix = "spillway-txn-" + app + "-";
+    this.property = "spillway.txn." + app;
   }
 
   /** Whether this version or a later one is in the table. Asking changes nothing. */
@@ -89,8 +108,13 @@ final class TxnLog {
             .anyMatch(it -> it.version() >= txn.version() && snapshotOf(it, listing).isPresent());
   }
 
+  /** The snapshot, with the version that it holds. */
+  Snapshot named(Snapshot snapshot) {
+    return GuardedTables.withProperties(snapshot, Map.of(property, Long.toString(txn.version())));
+  }
+
   /** Durably records a snapshot that is about to be offered. */
-  Attempt begin(Snapshot snapshot) throws IOException {
+  Attempt begin(Snapshot snapshot, Optional<StreamBatch> batch) throws IOException {
     var attempt = new Attempt(txn.version(), snapshot.id(), snapshot.uuid());
     // Paimon's own way to write a consumer can leave it empty, which stops all expiry.
     Path pin =
@@ -99,13 +123,43 @@ final class TxnLog {
         pin, new org.apache.paimon.consumer.Consumer(snapshot.id()).toJson())) {
       throw new IOException("Cannot create " + pin);
     }
-    files.writeFile(pathOf(attempt, PENDING), txn.appId(), false);
+    String content = txn.appId() + batch.map(it -> "\n" + it).orElse("");
+    files.writeFile(pathOf(attempt, PENDING), content, false);
     return attempt;
   }
 
   /** Notes that the attempt is in the table, and owes nothing more. */
   void confirm(Attempt attempt) throws IOException {
     files.writeFile(pathOf(attempt, COMMITTED), "", true);
+  }
+
+  /** The last version that is in the table, once all is settled. */
+  Optional<Attempt> last() throws IOException {
+    return list().last();
+  }
+
+  /** The micro-batch that made an attempt, where its record says. */
+  Optional<StreamBatch> batchOf(Attempt attempt) throws IOException {
+    try {
+      String content = files.readFileUtf8(pathOf(attempt, PENDING));
+      return StreamBatch.parse(
+          StringUtils.right(content, content.length() - txn.appId().length()).strip());
+    } catch (FileNotFoundException absent) {
+      return Optional.empty();
+    }
+  }
+
+  /** The file that stands while a replacement for this version may have emptied the table. */
+  Path newReplacementMark() {
+    return new Path(directory, REPLACING + txn.version() + "-" + UUID.randomUUID());
+  }
+
+  /** The marks of all versions' replacements, by version. */
+  Map<Path, Long> replacementMarks() throws IOException {
+    return Arrays.stream(listFiles())
+        .map(FileStatus::getPath)
+        .filter(path -> path.getName().startsWith(REPLACING))
+        .collect(Collectors.toMap(path -> path, path -> numberAfter(REPLACING, path.getName())));
   }
 
   /**
@@ -133,17 +187,27 @@ final class TxnLog {
         files.delete(pathOf(attempt, COMMITTED), false);
       }
     }
+    for (Attempt attempt : listing.undone()) {
+      // Once its snapshot's id has expired, the old record would pass for a winner's.
+      files.writeFile(pathOf(attempt, UNDONE), "", true);
+      files.delete(pathOf(attempt, PENDING), false);
+      files.delete(pathOf(attempt, COMMITTED), false);
+      if (listing.last().isPresent()) {
+        files.delete(pathOf(attempt, UNDONE), false);
+      } else if (attempt.version() > txn.version()) {
+        throw TxnErrors.rolledBack(table, txn, attempt.version());
+      }
+    }
     for (String consumer : table.consumerManager().listAllIds()) {
-      if (consumer.startsWith(pinPrefix) && pinnedSnapshot(consumer) <= latest) {
+      if (consumer.startsWith(pinPrefix) && numberAfter(pinPrefix, consumer) <= latest) {
         table.consumerManager().deleteConsumer(consumer);
       }
     }
     return listing.lastVersion() >= txn.version();
   }
 
-  private long pinnedSnapshot(String consumer) {
-    int start = pinPrefix.length();
-    return Long.parseLong(consumer, start, consumer.indexOf('-', start), 10);
+  private static long numberAfter(String prefix, String name) {
+    return Long.parseLong(name, prefix.length(), name.indexOf('-', prefix.length()), 10);
   }
 
   /** The attempt's snapshot, if it won. Fails if that has expired and the answer matters. */
@@ -155,46 +219,67 @@ final class TxnLog {
       if (attempt.version() <= listing.lastVersion()) {
         return Optional.empty();
       }
-      throw new SpillwayException(
-          """
-          Cannot tell whether version %d of '%s' is already in %s: the write stopped during its \
-          commit, and snapshot %d has since expired, because the consumer that kept it was \
-          removed. Look for that write's rows in the table. If they are there, change the suffix \
-          of %s to .committed; if not, delete that file. Then write again.\
-          """
-              .formatted(
-                  attempt.version(),
-                  txn.appId(),
-                  table.fullName(),
-                  attempt.snapshotId(),
-                  pathOf(attempt, PENDING)));
+      throw TxnErrors.outcomeUnknown(table, txn, attempt, pathOf(attempt, PENDING));
     }
   }
 
   private Listing list() throws IOException {
-    var listing = new Listing(new HashSet<>(), new HashSet<>());
-    for (FileStatus file :
-        files.exists(directory) ? files.listStatus(directory) : new FileStatus[0]) {
+    var listing = new Listing(new HashSet<>(), new HashSet<>(), new HashSet<>());
+    for (FileStatus file : listFiles()) {
       String name = file.getPath().getName();
       Matcher parts = FILE_NAME.matcher(name);
       if (parts.matches()) {
-        (name.endsWith(PENDING) ? listing.pending() : listing.committed())
-            .add(
-                new Attempt(
-                    Long.parseLong(parts.group(1)),
-                    Long.parseLong(parts.group(2)),
-                    parts.group(3)));
+        var attempt =
+            new Attempt(
+                Long.parseLong(parts.group(1)), Long.parseLong(parts.group(2)), parts.group(3));
+        if (name.endsWith(PENDING)) {
+          listing.pending().add(attempt);
+        } else if (name.endsWith(UNDONE) || wasRemoved(attempt)) {
+          listing.undone().add(attempt);
+        } else {
+          listing.committed().add(attempt);
+        }
       } else if (!name.startsWith(".")) {
-        throw new SpillwayException(
-            """
-            Cannot tell what '%s' has written to %s: a newer Spillway made the record %s, or it \
-            does not belong there. Run the Spillway version that last wrote for this application, \
-            or remove a stray file.\
-            """
-                .formatted(txn.appId(), table.fullName(), file.getPath()));
+        throw TxnErrors.unknownRecord(table, txn, file.getPath());
       }
     }
+    listing.committed().removeAll(listing.undone());
+    listing.pending().removeAll(listing.undone());
+    newestInSnapshots(listing.last().map(Attempt::snapshotId).orElse(0L))
+        .ifPresent(listing.pending()::add);
     return listing;
+  }
+
+  private boolean wasRemoved(Attempt winner) {
+    try {
+      Snapshot snapshot = table.snapshotManager().tryGetSnapshot(winner.snapshotId());
+      return !winner.snapshotUuid().equals(snapshot.uuid());
+    } catch (FileNotFoundException gone) {
+      return winner.snapshotId() > latestSnapshot();
+    }
+  }
+
+  /** A winner that came from a branch, or that a rollback made the last one again. */
+  private Optional<Attempt> newestInSnapshots(long after) {
+    long latest = latestSnapshot();
+    try {
+      for (long id = latest; id > Math.max(after, searchedUpTo); id--) {
+        Snapshot snapshot = table.snapshotManager().tryGetSnapshot(id);
+        String version = GuardedTables.propertiesOf(snapshot).get(property);
+        if (version != null) {
+          newestInSnapshots = new Attempt(Long.parseLong(version), id, snapshot.uuid());
+          break;
+        }
+      }
+    } catch (FileNotFoundException expired) {
+      // So have all before it.
+    }
+    searchedUpTo = latest;
+    return Optional.ofNullable(newestInSnapshots).filter(it -> it.snapshotId() > after);
+  }
+
+  private FileStatus[] listFiles() throws IOException {
+    return files.exists(directory) ? files.listStatus(directory) : new FileStatus[0];
   }
 
   private Path pathOf(Attempt attempt, String suffix) {

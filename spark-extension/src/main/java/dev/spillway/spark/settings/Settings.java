@@ -28,7 +28,11 @@ public record Settings(boolean write, boolean strict, boolean scan, boolean comp
           true,
           "Compaction merges and encodes in columns. It also needs `spark.spillway.write.enabled`.");
 
-  public static final List<Option<Boolean>> ALL = List.of(WRITE, STRICT, SCAN, COMPACTION);
+  public static final Option<String> TXN_APP_ID = forSession(WriteOptions.TXN_APP_ID);
+  public static final Option<Long> TXN_VERSION = forSession(WriteOptions.TXN_VERSION);
+
+  public static final List<Option<?>> ALL =
+      List.of(WRITE, STRICT, SCAN, COMPACTION, TXN_APP_ID, TXN_VERSION);
 
   /** Rejects a key or a value that Spillway does not know. */
   public static Settings of(SparkSession session) {
@@ -50,6 +54,16 @@ public record Settings(boolean write, boolean strict, boolean scan, boolean comp
 
   public boolean compactsInColumns() {
     return write && compaction;
+  }
+
+  private static <T> Option<T> forSession(Option<T> option) {
+    return new Option<>(
+        PREFIX + "write." + option.name(),
+        null,
+        "The write option `%s`, for the session's statements. It also covers `MERGE`, `UPDATE` and `DELETE`."
+            .formatted(option.name()),
+        option.accepts(),
+        option.parser());
   }
 
   private static boolean valueOf(Option<Boolean> setting, Map<String, String> given) {

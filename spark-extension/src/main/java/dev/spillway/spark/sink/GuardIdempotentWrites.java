@@ -3,12 +3,15 @@ package dev.spillway.spark.sink;
 import dev.spillway.spark.commit.IdempotentWrite;
 import dev.spillway.spark.commit.IdempotentWrite.Mode;
 import dev.spillway.spark.commit.TxnId;
+import dev.spillway.spark.paimon.PaimonTables;
+import dev.spillway.spark.shim.RowLevelPlans;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.SinkPlans;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Function;
 import org.apache.paimon.Snapshot.Operation;
 import org.apache.paimon.spark.SparkSource;
 import org.apache.paimon.spark.SparkTable;
@@ -28,6 +31,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.OverwriteByExpression;
 import org.apache.spark.sql.catalyst.plans.logical.OverwritePartitionsDynamic;
 import org.apache.spark.sql.catalyst.plans.logical.ReplaceTableAsSelect;
+import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.catalyst.rules.Rule;
@@ -43,8 +47,9 @@ import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /**
- * Wraps a statement that has {@code txnAppId} and {@code txnVersion}. The wrapper runs the same
- * statement, with whichever writer it would have had, on a table that guards its commit.
+ * Wraps a statement whose options or session have {@code txnAppId} and {@code txnVersion}. The
+ * wrapper runs the same statement, with whichever writer it would have had, on a table that guards
+ * its commit.
  */
 final class GuardIdempotentWrites extends Rule<LogicalPlan> {
   private final SparkSession session;
@@ -60,57 +65,77 @@ final class GuardIdempotentWrites extends Rule<LogicalPlan> {
     } else if (plan instanceof ReplaceTableAsSelect replace
         && replace.name() instanceof ResolvedIdentifier name
         && plan.resolved()) {
-      return skipIfDone(replace, name).orElse(plan);
+      return guardReplace(replace, name).orElse(plan);
+    } else if (plan.resolved() && RowLevelPlans.targetOf(plan).isPresent()) {
+      DataSourceV2Relation target = RowLevelPlans.targetOf(plan).orElseThrow();
+      return guard(plan, target, Map.of(), Mode.OVERWRITE, it -> RowLevelPlans.withTable(plan, it));
     } else if (plan instanceof V2WriteCommand command
         && command.table() instanceof DataSourceV2Relation relation
         && plan.resolved()) {
       Map<String, String> options = new HashMap<>(relation.options().asCaseSensitiveMap());
       options.putAll(writeOptionsOf(plan));
-      if (TxnId.isMentionedIn(options)) {
-        if (relation.table() instanceof PaimonFormatTable files) {
-          throw SinkErrors.noSnapshotsForTxn(files.name());
-        }
-        return paimonTableOf(relation.table())
-            .filter(table -> !IdempotentWrite.isUnderWay(table))
-            .map(table -> guard(command, relation, table, options))
-            .orElse(plan);
-      }
+      return guard(
+          plan,
+          relation,
+          options,
+          modeOf(command, options),
+          it -> SinkPlans.withTable(command, it));
     }
     return plan;
   }
 
   private LogicalPlan guard(
-      V2WriteCommand command,
-      DataSourceV2Relation relation,
-      FileStoreTable table,
-      Map<String, String> options) {
-    TxnId txn = TxnId.in(options).orElseThrow();
-    Mode mode = modeOf(command, options);
+      LogicalPlan statement,
+      DataSourceV2Relation target,
+      Map<String, String> options,
+      Mode mode,
+      Function<FileStoreTable, LogicalPlan> onTable) {
+    if (!TxnId.isMentionedIn(session, options)) {
+      return statement;
+    } else if (target.table() instanceof PaimonFormatTable files) {
+      throw SinkErrors.noSnapshotsForTxn(files.name());
+    }
+    Optional<FileStoreTable> unguarded =
+        paimonTableOf(target.table()).filter(table -> !isUnderWay(statement, table));
+    if (unguarded.isEmpty()) {
+      return statement;
+    }
+    FileStoreTable table = unguarded.get();
+    TxnId txn = TxnId.of(session, options).orElseThrow();
+    boolean inserts = statement instanceof V2WriteCommand && !(statement instanceof RowLevelWrite);
+    LogicalPlan rows = inserts ? ((V2WriteCommand) statement).query() : statement;
     return new NestedWrite(
             describe(table, txn),
             unused -> {
-              new IdempotentWrite(table, txn)
-                  .run(mode, guarded -> execute(SinkPlans.withTable(command, guarded)));
-              SinkPlans.recache(session, relation);
+              new IdempotentWrite(session, table, txn, rows)
+                  .run(mode, guarded -> execute(onTable.apply(guarded)));
+              SinkPlans.recache(session, target);
             })
-        .command(command.query(), options, mode != Mode.APPEND);
+        .command(inserts ? rows : target, options, mode != Mode.APPEND);
   }
 
-  /** Paimon empties the table before it plans the write, which is too late to skip it. */
-  private static Optional<LogicalPlan> skipIfDone(
+  private static boolean isUnderWay(LogicalPlan statement, FileStoreTable target) {
+    return IdempotentWrite.isUnderWay(RowLevelPlans.committerOf(statement).orElse(target));
+  }
+
+  private Optional<LogicalPlan> guardReplace(
       ReplaceTableAsSelect replace, ResolvedIdentifier name) {
     Map<String, String> options = Scala.map(replace.writeOptions());
-    if (!TxnId.isMentionedIn(options) || !(name.catalog() instanceof SparkBaseCatalog catalog)) {
+    if (IdempotentReplace.isUnderWay(replace)
+        || !TxnId.isMentionedIn(session, options)
+        || !(name.catalog() instanceof SparkBaseCatalog catalog)) {
       return Optional.empty();
     }
-    TxnId txn = TxnId.in(options).orElseThrow();
+    TxnId txn = TxnId.of(session, options).orElseThrow();
+    var write = new IdempotentReplace(session, replace, name, txn);
     try {
-      return paimonTableOf(catalog.loadTable(name.identifier()))
-          .filter(table -> new IdempotentWrite(table, txn).isDone())
+      Table existing = catalog.loadTable(name.identifier());
+      return PaimonTables.of(existing)
           .map(
               table ->
                   new NestedWrite(
-                          describe(table, txn), unused -> new IdempotentWrite(table, txn).settle())
+                          describe(table, txn),
+                          unused -> write.run((SparkTable) existing, table, this::execute))
                       .command(replace.query(), options, true));
     } catch (NoSuchTableException e) {
       return Optional.empty();
@@ -145,12 +170,9 @@ final class GuardIdempotentWrites extends Rule<LogicalPlan> {
 
   /** The staged table of a CTAS or RTAS shows what is behind it only through its write. */
   private static Optional<FileStoreTable> paimonTableOf(Table table) {
-    if (table instanceof SparkTable paimon && paimon.getTable() instanceof FileStoreTable data) {
-      return Optional.of(data);
-    }
     if (!(table instanceof StagedTable && table instanceof SupportsWrite staged)
         || !SparkSource.NAME().equals(table.properties().get(TableCatalog.PROP_PROVIDER))) {
-      return Optional.empty();
+      return PaimonTables.of(table);
     }
     Write write =
         staged

@@ -7,7 +7,7 @@ public final class SinkRules {
   private SinkRules() {}
 
   public static void inject(SparkSessionExtensions extensions) {
-    extensions.injectHintResolutionRule(session -> new TakePathWrites());
+    extensions.injectHintResolutionRule(TakePathWrites::new);
     extensions.injectPostHocResolutionRule(session -> new CheckWriteOptions());
     extensions.injectPostHocResolutionRule(GuardIdempotentWrites::new);
     extensions.injectPostHocResolutionRule(InstallSink::new);

@@ -19,6 +19,7 @@ import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.AppendData;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.OverwriteByExpression;
@@ -33,6 +34,12 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
  * Paimon's analyzer, which would refuse the column of kinds.
  */
 final class TakePathWrites extends Rule<LogicalPlan> {
+  private final SparkSession session;
+
+  TakePathWrites(SparkSession session) {
+    this.session = session;
+  }
+
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
     if (plan instanceof SaveIntoDataSourceCommand save
@@ -53,9 +60,9 @@ final class TakePathWrites extends Rule<LogicalPlan> {
     return plan;
   }
 
-  private static Optional<LogicalPlan> takeV1(SaveIntoDataSourceCommand save, SparkSource source) {
+  private Optional<LogicalPlan> takeV1(SaveIntoDataSourceCommand save, SparkSource source) {
     Map<String, String> options = Scala.map(save.options());
-    boolean idempotent = TxnId.isMentionedIn(options);
+    boolean idempotent = TxnId.isMentionedIn(session, options);
     var input = save.query().schema();
     // Paimon refuses the other modes, and anything that is not a data table.
     if ((idempotent || ChangeInput.mayBe(input))
@@ -68,16 +75,16 @@ final class TakePathWrites extends Rule<LogicalPlan> {
     return Optional.empty();
   }
 
-  private static LogicalPlan take(
+  private LogicalPlan take(
       LogicalPlan query, FileStoreTable table, Map<String, String> options, boolean overwrites) {
     WriteOptions.checkSpelling(options);
-    Optional<TxnId> txn = TxnId.in(options);
+    Optional<TxnId> txn = TxnId.of(session, options);
     Consumer<Dataset<Row>> body =
         rows -> {
           Consumer<FileStoreTable> write =
               target -> write(rows, target, Options.fromMap(options), overwrites);
           if (txn.isPresent()) {
-            new IdempotentWrite(table, txn.get())
+            new IdempotentWrite(session, table, txn.get(), query)
                 .run(overwrites ? Mode.OVERWRITE : Mode.APPEND, write);
           } else {
             write.accept(table);
