@@ -66,6 +66,13 @@
       <version>4.13.2</version>
       <scope>test</scope>
     </dependency>
+    <!-- For Hive's UDFs, which take nested values in a way of their own. -->
+    <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-hive_2.13</artifactId>
+      <version>${spark.version}</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>

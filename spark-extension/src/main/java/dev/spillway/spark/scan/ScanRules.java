@@ -31,6 +31,11 @@ public final class ScanRules extends Rule<SparkPlan> {
               public Rule<SparkPlan> preColumnarTransitions() {
                 return new ScanRules(session);
               }
+
+              @Override
+              public Rule<SparkPlan> postColumnarTransitions() {
+                return new ViewNestedValues();
+              }
             });
   }
 

@@ -1,9 +1,17 @@
 package dev.spillway.spark.shim;
 
+import java.util.List;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.objects.Invoke;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
+import scala.Option;
 
-/** Spark's scan node with one part replaced. */
+/** Spark's scan node, or one of its columns, with one part replaced. */
 public final class ScanCopies {
   private ScanCopies() {}
 
@@ -18,5 +26,29 @@ public final class ScanCopies {
             node.spjParams());
     copy.copyTagsFrom(node);
     return copy;
+  }
+
+  /**
+   * A column whose values go through an object's method. It keeps its type, name and id, so that
+   * the nodes above need no change.
+   */
+  public static NamedExpression through(Attribute column, Object target, String method) {
+    Expression value =
+        new Invoke(
+            Literal.fromObject(target),
+            method,
+            column.dataType(),
+            Scala.seqOf(column),
+            Scala.seq(List.of()),
+            /* propagateNull= */ true,
+            /* returnNullable= */ false,
+            /* isDeterministic= */ true);
+    return new Alias(
+        value,
+        column.name(),
+        column.exprId(),
+        column.qualifier(),
+        Option.apply(column.metadata()),
+        Scala.seq(List.of()));
   }
 }
