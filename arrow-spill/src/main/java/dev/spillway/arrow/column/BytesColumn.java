@@ -36,8 +36,11 @@ public final class BytesColumn extends Column {
     return offsets.at(row + 1) - offsets.at(row);
   }
 
-  /** The address of this row's bytes. A whole word may be read at any of them. */
-  long address(int row) {
+  /**
+   * The address of this row's bytes, until the column next changes. A whole word may be read at any
+   * of them.
+   */
+  public long address(int row) {
     return data.address() + offsets.at(row);
   }
 
@@ -137,6 +140,43 @@ public final class BytesColumn extends Column {
         end += lengths[i];
       }
       MemoryUtil.putInt(ends + 4L * i, end);
+    }
+    size += to - from;
+  }
+
+  /**
+   * Appends those of some values, each with a start and a length, that the picks name. A negative
+   * pick gives an empty value.
+   */
+  public void appendPicked(
+      byte[] values, int[] starts, int[] lengths, int[] picks, int from, int to) {
+    Objects.checkFromToIndex(from, to, picks.length);
+    int first = offsets.at(size);
+    long ends = offsets.reserve(size, to - from) - 4L * from;
+    long end = first;
+    int signs = 0;
+    for (int i = from; i < to; i++) {
+      int keep = ~picks[i] >> 31;
+      int length = lengths[picks[i] & keep] & keep;
+      signs |= length;
+      end += length;
+      MemoryUtil.putInt(ends + 4L * i, (int) end);
+    }
+    Objects.checkIndex(signs >>> 31, 1);
+    long target = data.reserve(end) + first;
+    int lastTwoWords = values.length - OffHeapBuffer.SLACK;
+    for (int i = from; i < to; i++) {
+      int keep = ~picks[i] >> 31;
+      int start = starts[picks[i] & keep] & keep;
+      int length = lengths[picks[i] & keep] & keep;
+      if (length <= OffHeapBuffer.SLACK && start <= lastTwoWords) {
+        MemoryUtil.putLong(target, GrowableBytes.longAt(values, start));
+        MemoryUtil.putLong(target + 8, GrowableBytes.longAt(values, start + 8));
+      } else {
+        Objects.checkFromIndexSize(start, length, values.length);
+        copyIn(values, start, length, target);
+      }
+      target += length;
     }
     size += to - from;
   }

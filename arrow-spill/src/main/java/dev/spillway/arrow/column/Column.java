@@ -39,6 +39,10 @@ public abstract sealed class Column implements AutoCloseable
     return nullCount > 0;
   }
 
+  public final int nullCount() {
+    return nullCount;
+  }
+
   public final boolean isNull(int row) {
     assert holds(row) : row;
     int index = row >>> 3;
@@ -64,6 +68,28 @@ public abstract sealed class Column implements AutoCloseable
   public final void appendNull() {
     setNull(size);
     appendPlaceholder();
+  }
+
+  /**
+   * Makes the last {@code to - from} rows null where their number is negative. None is null yet,
+   * and the caller keeps the children in step.
+   */
+  public final void markNegativeAsNull(int[] numbers, int from, int to) {
+    Objects.checkFromToIndex(from, to, numbers.length);
+    checkRange(size - (to - from), size);
+    if ((size + 7) >>> 3 > validityBytes) {
+      extendValidity((size + 7) >>> 3);
+    }
+    for (int start = from; start < to; start += 56) {
+      long nulls = 0;
+      for (int i = Math.min(to, start + 56) - 1; i >= start; i--) {
+        nulls = nulls << 1 | numbers[i] >>> 31;
+      }
+      int row = size - to + start;
+      long at = validity.address() + (row >>> 3);
+      MemoryUtil.putLong(at, MemoryUtil.getLong(at) & ~(nulls << (row & 7)));
+      nullCount += Long.bitCount(nulls);
+    }
   }
 
   /** Appends the rows {@code from} to {@code to} of a column of the same type. */

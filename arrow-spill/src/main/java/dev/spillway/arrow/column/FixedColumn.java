@@ -1,5 +1,6 @@
 package dev.spillway.arrow.column;
 
+import dev.spillway.arrow.bytes.GrowableBytes;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
@@ -116,6 +117,41 @@ public final class FixedColumn extends Column {
     }
   }
 
+  /** Appends little-endian values that lie end to end. */
+  public void appendPlain(byte[] values, int at, int count) {
+    Objects.checkFromIndexSize(at, Math.multiplyExact(count, width), values.length);
+    MemoryUtil.copyToMemory(values, at, extend(width, 0, count, count), (long) count * width);
+  }
+
+  /**
+   * Appends those of some little-endian values, which lie end to end from {@code base} on, that the
+   * picks name. A negative pick gives a zero.
+   */
+  public void appendPicked(byte[] values, int base, int[] picks, int from, int to) {
+    long target = extend(width, from, to, picks.length);
+    if (width == Long.BYTES) {
+      for (int i = from; i < to; i++) {
+        int keep = ~picks[i] >> 31;
+        long value = GrowableBytes.longAt(values, base + 8 * (picks[i] & keep));
+        MemoryUtil.putLong(target + 8L * i, value & keep);
+      }
+    } else {
+      for (int i = from; i < to; i++) {
+        int keep = ~picks[i] >> 31;
+        int value = GrowableBytes.intAt(values, base + 4 * (picks[i] & keep));
+        MemoryUtil.putInt(target + 4L * i, value & keep);
+      }
+    }
+  }
+
+  /** Appends a base plus each of some numbers. */
+  public void appendSums(long base, int[] numbers, int from, int to) {
+    long target = extend(Long.BYTES, from, to, numbers.length);
+    for (int i = from; i < to; i++) {
+      MemoryUtil.putLong(target + 8L * i, base + numbers[i]);
+    }
+  }
+
   /** Appends a value at either width, many times. */
   public void appendRepeated(long value, int count) {
     long target = extend(width, 0, count, count);
@@ -134,6 +170,16 @@ public final class FixedColumn extends Column {
   public void markNull(int row) {
     if (!isNull(Objects.checkIndex(row, size))) {
       setNull(row);
+    }
+  }
+
+  /** Turns the values of at least this magnitude into nulls. */
+  public void markNullFrom(long limit) {
+    for (int row = 0; row < size; row++) {
+      long value = valueAt(row);
+      if (value >= limit || value <= -limit) {
+        markNull(row);
+      }
     }
   }
 

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.util.List;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.util.MemoryUtil;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.FieldType;
@@ -39,6 +40,24 @@ public final class ListColumn extends Column {
       throw new IllegalArgumentException("A list cannot end at " + end + ", before its start");
     }
     offsets.append(size++, end);
+  }
+
+  /**
+   * Appends lists that end at {@code ends[1]} to {@code ends[count]}. The list before them may have
+   * grown: it now ends at {@code ends[0]}.
+   */
+  public void appendEnds(int[] ends, int count) {
+    int signs = ends[0] - offset(size);
+    long target = offsets.reserve(size, count) - 4;
+    for (int i = 1; i <= count; i++) {
+      signs |= ends[i] | (ends[i] - ends[i - 1]);
+      MemoryUtil.putInt(target + 4L * i, ends[i]);
+    }
+    if (signs < 0 || ends[0] < 0 || (size == 0 && ends[0] != 0)) {
+      throw new IllegalArgumentException("A list cannot end before its start");
+    }
+    MemoryUtil.putInt(target, ends[0]);
+    size += count;
   }
 
   @Override

@@ -6,8 +6,10 @@ import org.apache.paimon.types.ArrayType;
 import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DataTypeChecks;
+import org.apache.paimon.types.DataTypeRoot;
 import org.apache.paimon.types.DataTypes;
 import org.apache.paimon.types.MapType;
+import org.apache.paimon.types.MultisetType;
 import org.apache.paimon.types.RowType;
 import org.apache.paimon.types.VariantType;
 
@@ -47,6 +49,33 @@ public enum PhysicalType {
       case ROW, VARIANT -> STRUCT;
       default -> throw new IllegalArgumentException("No columnar form for " + type);
     };
+  }
+
+  /**
+   * The type whose columns hold this one's values. That is itself, except for the types of other
+   * engines that have the form of one of ours: they can be read, and not written.
+   */
+  public static DataType heldAs(DataType type) {
+    boolean nullable = type.isNullable();
+    if (type instanceof ArrayType array) {
+      return new ArrayType(nullable, heldAs(array.getElementType()));
+    } else if (type instanceof MapType || type instanceof MultisetType) {
+      MapType map = asMap(type);
+      return new MapType(nullable, heldAs(map.getKeyType()), heldAs(map.getValueType()));
+    } else if (type instanceof RowType row) {
+      return row.copy(
+          row.getFields().stream().map(field -> field.newType(heldAs(field.type()))).toList());
+    } else if (type.isAnyOf(DataTypeRoot.GEOMETRY, DataTypeRoot.GEOGRAPHY)) {
+      return DataTypes.BYTES().copy(nullable);
+    }
+    return type.is(DataTypeRoot.TIME_WITHOUT_TIME_ZONE) ? DataTypes.INT().copy(nullable) : type;
+  }
+
+  /** A map, or a multiset as the map of its elements to their counts. */
+  public static MapType asMap(DataType type) {
+    return type instanceof MultisetType set
+        ? new MapType(set.getElementType(), DataTypes.INT().notNull())
+        : (MapType) type;
   }
 
   /** The types of the column's children. A map has one, the struct of its key and value. */

@@ -1,0 +1,155 @@
+package dev.spillway.arrow.parquet.read;
+
+import dev.spillway.SpillwayException;
+import dev.spillway.arrow.bytes.GrowableBytes;
+import dev.spillway.arrow.parquet.format.Damage;
+import dev.spillway.arrow.parquet.format.PageDecompressor;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.paimon.fs.FileIO;
+import org.apache.paimon.fs.Path;
+import org.apache.paimon.fs.SeekableInputStream;
+import org.apache.paimon.shade.org.apache.parquet.format.converter.ParquetMetadataConverter;
+import org.apache.paimon.shade.org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
+import org.apache.paimon.shade.org.apache.parquet.hadoop.metadata.ParquetMetadata;
+import org.apache.paimon.shade.org.apache.parquet.internal.hadoop.metadata.IndexReference;
+import org.apache.paimon.shade.org.apache.parquet.io.ParquetDecodingException;
+import org.apache.paimon.utils.IOFunction;
+import org.jspecify.annotations.Nullable;
+
+/** An open Parquet file: its footer, its indexes, and buffers for its column chunks. */
+final class ParquetInput implements Closeable {
+  private static final int PLAIN_MAGIC = 0x31524150;
+  private static final int ENCRYPTED_MAGIC = 0x45524150;
+  private static final int TRAILER_BYTES = 8;
+  private static final int BUFFER_BYTES = 32 << 20;
+  private static final int LARGEST_READ = 4 << 20;
+  private static final int SMALL_CHUNK = 256 << 10;
+  // Old versions of parquet-java left a dictionary's page header out of the chunk's size.
+  private static final int UNCOUNTED_HEADER = 100;
+
+  final PageDecompressor decompressor = new PageDecompressor();
+  private final Path path;
+  private final long size;
+  private final SeekableInputStream stream;
+  private final ReadAhead tail;
+  private final ReadAhead indexes;
+  private final List<ReadAhead> chunkBuffers = new ArrayList<>();
+
+  ParquetInput(FileIO fileIO, Path path, long size) throws IOException {
+    this.path = path;
+    this.size = size;
+    this.stream = fileIO.newInputStream(path);
+    this.tail = new ReadAhead(stream, Math.max(0, size - ReadAhead.SMALLEST_READ), size, 0, true);
+    this.indexes = new ReadAhead(stream, 0, size, SMALL_CHUNK, false);
+  }
+
+  /** Null if it is encrypted. */
+  @Nullable ParquetMetadata footer() throws IOException {
+    long footerEnd = size - TRAILER_BYTES;
+    int at = tail.load(footerEnd, TRAILER_BYTES);
+    int length = GrowableBytes.intAt(tail.array(), at);
+    int magic = GrowableBytes.intAt(tail.array(), at + Integer.BYTES);
+    if (magic == ENCRYPTED_MAGIC) {
+      return null;
+    }
+    Damage.unless(magic == PLAIN_MAGIC, "it does not end as a Parquet file does");
+    return metadata(
+        footerEnd - length,
+        footerEnd,
+        in ->
+            new ParquetMetadataConverter()
+                .readParquetMetadata(in, ParquetMetadataConverter.NO_FILTER));
+  }
+
+  <T> @Nullable T index(@Nullable IndexReference place, IOFunction<InputStream, T> parser)
+      throws IOException {
+    return place == null
+        ? null
+        : metadata(place.getOffset(), place.getOffset() + place.getLength(), parser);
+  }
+
+  /** The buffer for what lies between the data and the footer. */
+  ReadAhead indexes() {
+    return indexes;
+  }
+
+  long size() {
+    return size;
+  }
+
+  /**
+   * A buffer for each of one row group's chunks. Small neighbours share one, and so one request.
+   */
+  Map<ColumnChunkMetaData, ReadAhead> buffersFor(List<ColumnChunkMetaData> chunks) {
+    List<ColumnChunkMetaData> sorted = new ArrayList<>(chunks);
+    sorted.sort(Comparator.comparingLong(ColumnChunkMetaData::getStartingPos));
+    int largestRead =
+        Math.max(SMALL_CHUNK, Math.min(LARGEST_READ, BUFFER_BYTES / Math.max(1, chunks.size())));
+    Map<ColumnChunkMetaData, ReadAhead> buffers = new HashMap<>();
+    chunkBuffers.clear();
+    for (int first = 0, next = 0; first < sorted.size(); first = next) {
+      long start = sorted.get(first).getStartingPos();
+      long end = endOf(sorted.get(next++));
+      boolean small = end - start <= SMALL_CHUNK;
+      while (small && next < sorted.size() && joins(sorted.get(next), start, end)) {
+        end = Math.max(end, endOf(sorted.get(next++)));
+      }
+      ReadAhead buffer = tail;
+      if (!tail.holds(start, end)) {
+        buffer = new ReadAhead(stream, start, end, largestRead, small);
+        chunkBuffers.add(buffer);
+      }
+      for (ColumnChunkMetaData chunk : sorted.subList(first, next)) {
+        buffers.put(chunk, buffer);
+      }
+    }
+    return buffers;
+  }
+
+  /** Where the chunk's last page ends at the latest. */
+  long endOf(ColumnChunkMetaData chunk) {
+    long start = chunk.getStartingPos();
+    Damage.unless(
+        start > 0 && chunk.getTotalSize() >= 0 && chunk.getTotalSize() <= size - start,
+        "a column chunk lies outside it");
+    return Math.min(size, start + chunk.getTotalSize() + UNCOUNTED_HEADER);
+  }
+
+  long retainedBytes() {
+    long bytes = tail.retainedBytes() + indexes.retainedBytes();
+    for (ReadAhead buffer : chunkBuffers) {
+      bytes += buffer.retainedBytes();
+    }
+    return bytes;
+  }
+
+  SpillwayException damaged(ParquetDecodingException cause) {
+    return new SpillwayException(
+        "Cannot read the data file %s: %s. The file is damaged. Restore it from a backup, or read a snapshot that does not have it."
+            .formatted(path, cause.getMessage()),
+        cause);
+  }
+
+  @Override
+  public void close() throws IOException {
+    decompressor.close();
+    stream.close();
+  }
+
+  private boolean joins(ColumnChunkMetaData chunk, long start, long end) {
+    return chunk.getTotalSize() <= SMALL_CHUNK
+        && chunk.getStartingPos() - end <= ReadAhead.SMALLEST_READ
+        && endOf(chunk) - start <= LARGEST_READ;
+  }
+
+  private <T> T metadata(long from, long to, IOFunction<InputStream, T> parser) throws IOException {
+    return (tail.holds(from, to) ? tail : indexes).struct(from, to, parser);
+  }
+}
