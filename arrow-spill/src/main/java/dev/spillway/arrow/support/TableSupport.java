@@ -45,6 +45,20 @@ public final class TableSupport {
         options);
   }
 
+  /** The options of a newer Paimon, which may change what a table's files mean to a read. */
+  public static List<Fallback> unknownToReads(Map<String, String> options) {
+    return new TreeMap<>(options)
+        .entrySet().stream()
+            .filter(option -> !KnownOptions.allowsReads(option.getKey(), option.getValue()))
+            .map(
+                option ->
+                    new Fallback(
+                        Reason.TABLE_OPTION,
+                        "the option '" + option.getKey() + "' is newer than this Spillway",
+                        "Use a version of Spillway that is built for this Paimon."))
+            .toList();
+  }
+
   private static List<Fallback> withOthers(
       List<Fallback> buckets, RowType columns, Map<String, String> options) {
     CoreOptions core = new CoreOptions(options);

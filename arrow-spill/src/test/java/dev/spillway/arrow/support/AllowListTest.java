@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.spillway.arrow.TestTable;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -24,6 +23,7 @@ import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.index.IndexFileHandler;
 import org.apache.paimon.manifest.ManifestEntry;
 import org.apache.paimon.options.ConfigOption;
+import org.apache.paimon.options.ConfigOptions;
 import org.apache.paimon.options.MemorySize;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.schema.Schema;
@@ -39,12 +39,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Proves the allow-list. With each option that affects writing, on an append table and on a keyed
  * one, the columnar writer leaves what stock Paimon leaves, or fails where stock fails.
  */
-class AllowListTest {
+public class AllowListTest {
   /** One case a line. Options that do not disturb each other share one. */
   private static final List<String> CASES =
       """
@@ -102,11 +103,21 @@ class AllowListTest {
           .lines()
           .toList();
 
-  /**
-   * Options that only Spark's side of a write reads, and the test of Spark that has their twins.
-   */
-  private static final Path SPARK_TWINS =
-      Path.of("../spark-tests/src/test/java/dev/spillway/tests/write/OptionTwinsTest.java");
+  /** Options that only Spark's side of a write reads. OptionTwinsTest must run each of them. */
+  public static final Set<String> LEFT_TO_SPARK =
+      Set.of(
+          "branch",
+          "dynamic-partition-overwrite",
+          "full-compaction.delta-commits",
+          "partition",
+          "partition.sink-strategy",
+          "path",
+          "postpone.batch-write-fixed-bucket",
+          "postpone.batch-write-fixed-bucket.rescale-load-factor",
+          "postpone.default-bucket-num",
+          "postpone.target-row-num-per-bucket",
+          "postpone.target-size-per-bucket",
+          "primary-key");
 
   /** Stock takes these numbers as the size of something that it makes at once. */
   private static final Set<String> NEVER_HUGE = Set.of("file.compression.zstd-level");
@@ -130,18 +141,33 @@ class AllowListTest {
   }
 
   @Test
-  void everyOptionThatAffectsWritingHasATwinTest() throws IOException {
-    String inSpark = Files.readString(SPARK_TWINS);
+  void everyOptionThatAffectsWritingHasATwinTest() {
     Set<String> tried = new HashSet<>();
     CASES.forEach(text -> tried.addAll(TestTable.options(text).keySet()));
     assertThat(Stream.concat(KnownOptions.WRITER.stream(), KnownOptions.PARQUET.stream()))
-        .filteredOn(
-            key -> !tried.contains(key) && !inSpark.matches("(?s).*['\"]" + key + "['\"=].*"))
-        .isEmpty();
+        .filteredOn(key -> !tried.contains(key))
+        .containsExactlyInAnyOrderElementsOf(LEFT_TO_SPARK);
     assertThat(KnownOptions.FILE_INDEXES)
         .allMatch(kind -> tried.contains("file-index." + kind + ".columns"));
     assertThat(KnownOptions.PER_FIELD)
         .allMatch(name -> tried.stream().anyMatch(key -> key.matches("fields\\.\\w+\\." + name)));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"new", "scan.new", "deletion-vectors.new", "manifest.new", "read.new"})
+  void anOptionOfANewerPaimonIsAllowedOnlyAtItsDefault(String key) {
+    ConfigOption<Boolean> option = ConfigOptions.key(key).booleanType().defaultValue(false);
+
+    assertThat(KnownOptions.allows(option, "false")).isTrue();
+    assertThat(KnownOptions.allows(option, "true")).isFalse();
+    assertThat(KnownOptions.allowsReads(option, "false")).isTrue();
+    assertThat(KnownOptions.allowsReads(option, "true")).isFalse();
+  }
+
+  @Test
+  void readsKnowEveryOptionOfThisPaimon() {
+    assertThat(CoreOptions.getOptions())
+        .allMatch(option -> KnownOptions.allowsReads(option.key(), "no default"));
   }
 
   @ParameterizedTest

@@ -2,6 +2,7 @@ package dev.spillway.tests.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.spillway.tests.SharedData;
 import dev.spillway.tests.TestSpark;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,7 +26,6 @@ import org.apache.paimon.table.sink.BatchTableWrite;
 import org.apache.paimon.table.sink.BatchWriteBuilder;
 import org.apache.paimon.types.DataTypes;
 import org.apache.spark.sql.SparkSession;
-import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -36,8 +36,6 @@ import org.junit.jupiter.params.provider.ValueSource;
  * them.
  */
 class ValuesTest {
-  private static final Path PARQUET_TESTING = Path.of("../../shared/data/parquet-testing");
-
   @TempDir Path dir;
 
   @ParameterizedTest
@@ -89,10 +87,8 @@ class ValuesTest {
 
   @Test
   void parquetsOwnTestFiles() throws IOException {
-    Assumptions.assumeTrue(
-        Files.isDirectory(PARQUET_TESTING), "Parquet's test files are not beside the project");
     int ingested = 0;
-    try (Stream<Path> files = Files.list(PARQUET_TESTING.toRealPath())) {
+    try (Stream<Path> files = Files.list(SharedData.folder("parquet-testing"))) {
       for (Path file :
           files.filter(path -> path.toString().endsWith(".parquet")).sorted().toList()) {
         String query = "SELECT * FROM parquet.`" + file + "`";
