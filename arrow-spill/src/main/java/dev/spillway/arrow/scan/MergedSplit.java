@@ -5,18 +5,16 @@ import dev.spillway.arrow.column.BatchSource;
 import dev.spillway.arrow.column.PhysicalType;
 import dev.spillway.arrow.merge.RecordLayout;
 import dev.spillway.arrow.merge.RecordMerge;
+import dev.spillway.arrow.merge.SequenceTies;
 import java.io.IOException;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import org.apache.arrow.memory.BufferAllocator;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.KeyValueFileStore;
-import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.deletionvectors.DeletionVector;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.mergetree.SortedRun;
@@ -24,20 +22,17 @@ import org.apache.paimon.mergetree.compact.IntervalPartition;
 import org.apache.paimon.predicate.Predicate;
 import org.apache.paimon.predicate.PredicateBuilder;
 import org.apache.paimon.table.FileStoreTable;
-import org.apache.paimon.table.PrimaryKeyFileStoreTable;
 import org.apache.paimon.table.source.DataSplit;
-import org.apache.paimon.table.source.Split;
 import org.apache.paimon.types.RowType;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of a primary-key split whose files overlap, merged as Paimon's read merges them. */
-public final class MergedSplit implements BatchSource {
+final class MergedSplit implements BatchSource {
   private final DataSplit split;
   private final Iterator<List<SortedRun>> sections;
-  private final BufferAllocator allocator;
   private final RecordMerge merge;
-  private final KeyedFiles overlapping;
-  private final KeyedFiles alone;
+  private final DataFileReader overlapping;
+  private final DataFileReader alone;
   private final DeletionVector.Factory deleted;
   private final int[] wanted;
   private @Nullable BatchSource section;
@@ -49,13 +44,13 @@ public final class MergedSplit implements BatchSource {
       RowType readType,
       RowType mergedType,
       List<Predicate> filters,
-      BufferAllocator allocator) {
+      ReadContext context) {
     this.split = split;
     this.sections = sections.iterator();
-    this.allocator = allocator;
-    this.merge = new RecordMerge(table, mergedType, allocator);
-    this.overlapping = new KeyedFiles(table, mergedType, onKeysAlone(table, filters));
-    this.alone = new KeyedFiles(table, mergedType, filters);
+    this.merge = new RecordMerge(table, mergedType, context.allocator());
+    this.overlapping =
+        DataFileReader.ofRecords(table, mergedType, onKeysAlone(table, filters), context);
+    this.alone = DataFileReader.ofRecords(table, mergedType, filters, context);
     this.deleted =
         DeletionVector.factory(
             table.fileIO(), split.dataFiles(), split.deletionFiles().orElse(null));
@@ -72,35 +67,32 @@ public final class MergedSplit implements BatchSource {
   }
 
   /**
-   * Empty if the split needs no merge, or one that only Paimon's reader does: that includes more
-   * overlapping runs than {@code sort-spill-threshold}, which it merges by way of the disk.
+   * Empty if only Paimon's reader does this merge. That includes more overlapping runs than {@code
+   * sort-spill-threshold}, which it merges by way of the disk, and records that may tie.
    *
-   * @param filters they only skip pages, so other rows come too
+   * @param filters rows that fail them may come too
    */
-  public static Optional<BatchSource> open(
+  static Optional<BatchSource> open(
       FileStoreTable table,
-      Split split,
+      DataSplit files,
       RowType readType,
       List<Predicate> filters,
-      BufferAllocator allocator) {
-    if (!isOrdinary(table) || split.getClass() != DataSplit.class) {
-      return Optional.empty();
-    }
-    DataSplit files = (DataSplit) split;
-    if (files.rawConvertible() || files.isStreaming() || files.bucket() < 0) {
+      ReadContext context) {
+    if (files.isStreaming() || files.bucket() < 0) {
       return Optional.empty();
     }
     KeyValueFileStore store = (KeyValueFileStore) table.store();
-    RowType mergedType = store.newRead().adjustReadType(withoutKeyCopies(table, readType, filters));
+    RowType mergedType = store.newRead().adjustReadType(withoutKeyCopies(table, readType));
     if (!PhysicalType.exists(RecordLayout.keyTypeOf(table)) || !PhysicalType.exists(mergedType)) {
       return Optional.empty();
     }
     var keyOrder = store.newKeyComparator();
     List<List<SortedRun>> sections = new IntervalPartition(files.dataFiles(), keyOrder).partition();
     int maxRuns = table.coreOptions().sortSpillThreshold();
-    return sections.stream().allMatch(runs -> runs.size() <= maxRuns && !mayTie(runs, keyOrder))
+    return sections.stream().allMatch(runs -> runs.size() <= maxRuns)
+            && SequenceTies.suspects(files.dataFiles(), keyOrder, table.coreOptions()).isEmpty()
         ? Optional.of(
-            new MergedSplit(table, files, sections, readType, mergedType, filters, allocator))
+            new MergedSplit(table, files, sections, readType, mergedType, filters, context))
         : Optional.empty();
   }
 
@@ -113,7 +105,7 @@ public final class MergedSplit implements BatchSource {
         return null;
       }
       List<SortedRun> runs = sections.next();
-      KeyedFiles files = runs.size() > 1 ? overlapping : alone;
+      DataFileReader files = runs.size() > 1 ? overlapping : alone;
       section = merge.merge(runs, file -> open(files, file), /* dropRetractions= */ true);
       records = section.next();
     }
@@ -129,58 +121,19 @@ public final class MergedSplit implements BatchSource {
     }
   }
 
-  private BatchSource open(KeyedFiles files, DataFileMeta file) throws IOException {
-    return files.open(
-        split.partition(),
-        split.bucket(),
-        file,
-        deleted.create(file.fileName()).orElse(null),
-        /* withPositions= */ false,
-        allocator);
+  private BatchSource open(DataFileReader files, DataFileMeta file) throws IOException {
+    Rows rows = Rows.ALL.without(deleted.create(file.fileName()).orElse(null));
+    return files.open(split.partition(), split.bucket(), file, rows);
   }
 
-  /**
-   * A file has its key columns twice, and one copy will do where no merge function sees the other.
-   * Parquet's filters need theirs to be read.
-   */
-  private static RowType withoutKeyCopies(
-      FileStoreTable table, RowType readType, List<Predicate> filters) {
-    if (!filters.isEmpty()
-        || table.coreOptions().mergeEngine() != CoreOptions.MergeEngine.DEDUPLICATE) {
+  /** A record has its key columns twice, and one copy will do where no merge function sees it. */
+  private static RowType withoutKeyCopies(FileStoreTable table, RowType readType) {
+    if (table.coreOptions().mergeEngine() != CoreOptions.MergeEngine.DEDUPLICATE) {
       return readType;
     }
     List<String> keys = table.schema().trimmedPrimaryKeys();
     return new RowType(
         readType.getFields().stream().filter(field -> !keys.contains(field.name())).toList());
-  }
-
-  /** Not a table that reads other branches, masks rows, or keeps its files in another order. */
-  private static boolean isOrdinary(FileStoreTable table) {
-    CoreOptions options = table.coreOptions();
-    return table instanceof PrimaryKeyFileStoreTable
-        && !options.queryAuthEnabled()
-        && !options.pkClusteringOverride()
-        && !options.toConfiguration().get(CoreOptions.KEY_VALUE_SEQUENCE_NUMBER_ENABLED);
-  }
-
-  /**
-   * Concurrent writers can give a key the same sequence number. Which record Paimon then shows
-   * depends on the state of its merge, so only that can give the same rows.
-   */
-  private static boolean mayTie(List<SortedRun> section, Comparator<InternalRow> keyOrder) {
-    List<DataFileMeta> files = section.stream().flatMap(run -> run.files().stream()).toList();
-    for (int i = 0; i < files.size(); i++) {
-      DataFileMeta file = files.get(i);
-      for (DataFileMeta other : files.subList(0, i)) {
-        if (file.minSequenceNumber() <= other.maxSequenceNumber()
-            && other.minSequenceNumber() <= file.maxSequenceNumber()
-            && keyOrder.compare(file.minKey(), other.maxKey()) <= 0
-            && keyOrder.compare(other.minKey(), file.maxKey()) <= 0) {
-          return true;
-        }
-      }
-    }
-    return false;
   }
 
   /** A filter on a value could skip a key's newest record, and so uncover an older one. */

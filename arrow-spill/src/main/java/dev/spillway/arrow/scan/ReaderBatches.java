@@ -4,6 +4,7 @@ import dev.spillway.arrow.Closing;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchSource;
 import dev.spillway.arrow.column.FixedColumn;
+import dev.spillway.arrow.column.PhysicalType;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -32,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ReaderBatches implements BatchSource {
   private static final int BATCH_ROWS = 1024;
+  private static final int NESTED_SLICE = 8;
   private static final long BATCH_BYTES = 4 << 20;
   private static final long MIN_COLUMN_BYTES = 16 << 10;
 
@@ -41,6 +43,7 @@ public final class ReaderBatches implements BatchSource {
   private final @Nullable FixedColumn positions;
   private final ValueCopier[] values;
   private final @Nullable VectorCopier[] vectors;
+  private final boolean isFlat;
   private @Nullable RecordIterator<InternalRow> current;
 
   /** The rows of {@link #current} that are copied, or -1 once its rows have run out. */
@@ -57,7 +60,7 @@ public final class ReaderBatches implements BatchSource {
       boolean withPositions,
       BufferAllocator allocator) {
     this.reader = reader;
-    List<DataType> types = type.getFieldTypes();
+    List<DataType> types = ((RowType) PhysicalType.heldAs(type)).getFieldTypes();
     List<DataType> all = new ArrayList<>(types);
     if (withPositions) {
       all.add(DataTypes.BIGINT());
@@ -70,6 +73,7 @@ public final class ReaderBatches implements BatchSource {
     for (int i = 0; i < vectors.length; i++) {
       vectors[i] = VectorCopier.of(types.get(i), batch.column(i));
     }
+    this.isFlat = batch.columns().stream().allMatch(column -> column.children().isEmpty());
   }
 
   @Override
@@ -141,9 +145,14 @@ public final class ReaderBatches implements BatchSource {
 
   private boolean copyVectors(ColumnarRowIterator rows, @Nullable DeletionVectorJudger deleted) {
     VectorizedColumnBatch source = rows.batch();
-    if (taken == source.getNumRows()) {
-      return false;
+    while (taken < source.getNumRows() && batch.bytes() < BATCH_BYTES) {
+      copySlice(rows, deleted);
     }
+    return batch.rows() > 0;
+  }
+
+  private void copySlice(ColumnarRowIterator rows, @Nullable DeletionVectorJudger deleted) {
+    VectorizedColumnBatch source = rows.batch();
     int end = endOfSlice(source);
     int start = taken;
     // Positions have gaps where a filter skipped pages, so only the iterator knows them.
@@ -159,11 +168,11 @@ public final class ReaderBatches implements BatchSource {
     }
     copyRange(source, start, end);
     taken = end;
-    return true;
   }
 
   private int endOfSlice(VectorizedColumnBatch source) {
-    int end = source.getNumRows();
+    // What nested values take is only known once they are copied.
+    int end = isFlat ? source.getNumRows() : Math.min(source.getNumRows(), taken + NESTED_SLICE);
     for (int i = 0; i < vectors.length; i++) {
       VectorCopier copier = vectors[i];
       if (copier != null) {

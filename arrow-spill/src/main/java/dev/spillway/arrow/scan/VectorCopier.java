@@ -47,12 +47,18 @@ final class VectorCopier {
 
   /**
    * Prepares a range for {@link #copy}, and returns its end. That is earlier than {@code to} where
-   * strings take more than {@code maxBytes} once a dictionary no longer shares them.
+   * strings take more than {@code maxBytes}.
    */
   int prepare(ColumnVector vector, int from, int to, long maxBytes) {
     if (vector instanceof HeapBytesVector heap && heap.hasDictionary()) {
       strings = strings == null ? new DictionaryStrings() : strings;
       return strings.decode(heap, from, to, maxBytes);
+    } else if (vector instanceof HeapBytesVector heap) {
+      int end = from;
+      for (long bytes = 0; end < to && bytes < maxBytes; end++) {
+        bytes += heap.isNullAt(end) ? 0 : heap.length[end];
+      }
+      return end;
     }
     return to;
   }

@@ -91,10 +91,13 @@ class MergedSplitTest {
                         List.of("a"),
                         List.of("k"))));
     ReadBuilder read = table.newReadBuilder().withReadType(type);
-    Split split = read.newScan().plan().splits().get(0);
+    DataSplit split = (DataSplit) read.newScan().plan().splits().get(0);
     try (var allocator = new RootAllocator()) {
       assertThat(
-              rows(MergedSplit.open(table, split, type, List.of(), allocator).orElseThrow(), type))
+              rows(
+                  MergedSplit.open(table, split, type, List.of(), ReadContext.uncharged(allocator))
+                      .orElseThrow(),
+                  type))
           .isNotEmpty()
           .isEqualTo(stockRows(read, split));
     }
@@ -162,7 +165,8 @@ class MergedSplitTest {
     DataSplit split = (DataSplit) table.newReadBuilder().newScan().plan().splits().get(0);
     assertThat(split.rawConvertible()).isFalse();
     try (var allocator = new RootAllocator()) {
-      return MergedSplit.open(table, split, table.rowType().project("v"), List.of(), allocator);
+      return MergedSplit.open(
+          table, split, table.rowType().project("v"), List.of(), ReadContext.uncharged(allocator));
     }
   }
 }

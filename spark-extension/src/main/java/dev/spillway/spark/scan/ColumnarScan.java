@@ -2,25 +2,18 @@ package dev.spillway.spark.scan;
 
 import dev.spillway.spark.shim.Scala;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.paimon.spark.PaimonScan;
 import org.apache.paimon.table.FileStoreTable;
-import org.apache.spark.sql.connector.expressions.NamedReference;
-import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.metric.CustomMetric;
-import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.read.Batch;
-import org.apache.spark.sql.connector.read.InputPartition;
-import org.apache.spark.sql.connector.read.PartitionReaderFactory;
-import org.apache.spark.sql.connector.read.SupportsRuntimeV2Filtering;
-import org.apache.spark.sql.types.StructType;
 
-/** Paimon's scan, with its splits, filters and metrics, read as column batches. */
-record ColumnarScan(PaimonScan stock) implements SupportsRuntimeV2Filtering {
-  @Override
-  public StructType readSchema() {
-    return stock.readSchema();
-  }
-
+/**
+ * Paimon's scan, with its splits, filters and metrics, read in columns.
+ *
+ * @param givesBatches or else rows that are views of them
+ */
+record ColumnarScan(PaimonScan stock, boolean givesBatches) implements WrappedScan {
   @Override
   public String description() {
     return stock.description() + ", SpillwayScan";
@@ -29,60 +22,23 @@ record ColumnarScan(PaimonScan stock) implements SupportsRuntimeV2Filtering {
   /** From the columns alone: a runtime filter plans the splits again. */
   @Override
   public ColumnarSupportMode columnarSupportMode() {
-    return ColumnarSupportMode.SUPPORTED;
-  }
-
-  @Override
-  public NamedReference[] filterAttributes() {
-    return stock.filterAttributes();
-  }
-
-  @Override
-  public void filter(Predicate[] predicates) {
-    stock.filter(predicates);
+    return givesBatches ? ColumnarSupportMode.SUPPORTED : ColumnarSupportMode.UNSUPPORTED;
   }
 
   @Override
   public CustomMetric[] supportedCustomMetrics() {
-    return stock.supportedCustomMetrics();
-  }
-
-  @Override
-  public CustomTaskMetric[] reportDriverMetrics() {
-    return stock.reportDriverMetrics();
+    return Stream.concat(Stream.of(stock.supportedCustomMetrics()), ScanMetrics.ALL.stream())
+        .toArray(CustomMetric[]::new);
   }
 
   @Override
   public Batch toBatch() {
     Batch planned = stock.toBatch();
-    return new Splits(
+    return new PlannedSplits(
         planned,
         new ScanReaders(
             (FileStoreTable) stock.table(),
-            stock.readBuilder(),
+            stock.readTableRowType(),
             List.copyOf(Scala.list(stock.pushedDataFilters()))));
-  }
-
-  /** Equal where Paimon's are, since that is how Spark finds exchanges to reuse. */
-  private record Splits(Batch planned, ScanReaders readers) implements Batch {
-    @Override
-    public InputPartition[] planInputPartitions() {
-      return planned.planInputPartitions();
-    }
-
-    @Override
-    public PartitionReaderFactory createReaderFactory() {
-      return readers;
-    }
-
-    @Override
-    public boolean equals(Object other) {
-      return other instanceof Splits splits && planned.equals(splits.planned);
-    }
-
-    @Override
-    public int hashCode() {
-      return planned.hashCode();
-    }
   }
 }

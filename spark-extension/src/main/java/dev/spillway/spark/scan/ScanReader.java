@@ -2,14 +2,14 @@ package dev.spillway.spark.scan;
 
 import dev.spillway.arrow.Closing;
 import dev.spillway.arrow.column.Batch;
-import dev.spillway.arrow.column.BatchSource;
-import dev.spillway.arrow.scan.MergedSplit;
-import dev.spillway.arrow.scan.ReaderBatches;
+import dev.spillway.arrow.scan.ReadContext;
+import dev.spillway.arrow.scan.SplitReader;
+import dev.spillway.spark.task.TaskMemory;
 import dev.spillway.spark.vector.SparkBatches;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
@@ -21,8 +21,7 @@ import org.apache.paimon.spark.PaimonReadBatchTimeTaskMetric;
 import org.apache.paimon.spark.SparkUtils;
 import org.apache.paimon.spark.util.SplitUtils;
 import org.apache.paimon.table.source.Split;
-import org.apache.paimon.table.source.TableRead;
-import org.apache.paimon.types.RowType;
+import org.apache.spark.TaskContext;
 import org.apache.spark.sql.PaimonUtils;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.read.PartitionReader;
@@ -33,12 +32,12 @@ import org.jspecify.annotations.Nullable;
 final class ScanReader implements PartitionReader<ColumnarBatch> {
   private final ScanReaders scan;
   private final List<Split> splits;
+  private final long splitBytes;
   private final BufferAllocator allocator = new RootAllocator();
   private final IOManager disk = SparkUtils.createIOManager();
-  private final TableRead read;
+  private final ReadContext context;
+  private final SplitReader source;
   private final SparkBatches output;
-  private int opened;
-  private @Nullable BatchSource source;
   private @Nullable Path file;
   private @Nullable ColumnarBatch batch;
   private long readNanos;
@@ -47,8 +46,11 @@ final class ScanReader implements PartitionReader<ColumnarBatch> {
   ScanReader(ScanReaders scan, List<Split> splits) {
     this.scan = scan;
     this.splits = splits;
-    this.read = scan.read().newRead().withIOManager(disk);
-    this.output = new SparkBatches(scan.read().readType());
+    this.splitBytes = splits.stream().mapToLong(SplitUtils::splitSize).sum();
+    this.context =
+        new ReadContext(allocator, new TaskMemory(TaskContext.get().taskMemoryManager()));
+    this.source = new SplitReader(scan.table(), splits, scan.type(), scan.filters(), context, disk);
+    this.output = new SparkBatches(scan.type());
   }
 
   @Override
@@ -57,17 +59,8 @@ final class ScanReader implements PartitionReader<ColumnarBatch> {
       throw new IOException("The scan of " + scan.table().fullName() + " has been closed");
     }
     long start = System.nanoTime();
-    Batch columns = null;
-    while (columns == null && (source != null || opened < splits.size())) {
-      BatchSource current = source != null ? source : open(splits.get(opened++));
-      source = current;
-      columns = current.next();
-      if (columns == null) {
-        closeSplit();
-      } else if (current instanceof ReaderBatches rows) {
-        nameInput(rows.file());
-      }
-    }
+    Batch columns = source.next();
+    nameInput(source.file());
     batch = columns == null ? null : output.of(columns);
     readNanos += System.nanoTime() - start;
     return batch != null;
@@ -80,11 +73,11 @@ final class ScanReader implements PartitionReader<ColumnarBatch> {
 
   @Override
   public CustomTaskMetric[] currentMetricsValues() {
-    return new CustomTaskMetric[] {
-      new PaimonNumSplitsTaskMetric(splits.size()),
-      new PaimonPartitionSizeTaskMetric(splits.stream().mapToLong(SplitUtils::splitSize).sum()),
-      new PaimonReadBatchTimeTaskMetric(TimeUnit.NANOSECONDS.toMillis(readNanos))
-    };
+    List<CustomTaskMetric> values = new ArrayList<>(ScanMetrics.of(context));
+    values.add(new PaimonNumSplitsTaskMetric(splits.size()));
+    values.add(new PaimonPartitionSizeTaskMetric(splitBytes));
+    values.add(new PaimonReadBatchTimeTaskMetric(TimeUnit.NANOSECONDS.toMillis(readNanos)));
+    return values.toArray(CustomTaskMetric[]::new);
   }
 
   /** Synchronized, since a script's feeder thread may still be reading when the task ends. */
@@ -92,34 +85,18 @@ final class ScanReader implements PartitionReader<ColumnarBatch> {
   public synchronized void close() throws IOException {
     if (!closed) {
       closed = true;
-      Closing.all(List.<AutoCloseable>of(this::closeSplit, disk, allocator));
+      nameInput(null);
+      Closing.all(List.of(source, context, disk, allocator));
     }
-  }
-
-  private BatchSource open(Split split) throws IOException {
-    RowType type = scan.read().readType();
-    Optional<BatchSource> merged =
-        MergedSplit.open(scan.table(), split, type, scan.filters(), allocator);
-    return merged.isPresent()
-        ? merged.get()
-        : new ReaderBatches(read.createReader(split), type, /* withPositions= */ false, allocator);
   }
 
   /** For {@code input_file_name()}. */
   private void nameInput(@Nullable Path current) {
-    if (current != null && !current.equals(file)) {
-      file = current;
+    if (current == null && file != null) {
+      PaimonUtils.unsetInputFileName();
+    } else if (current != null && !current.equals(file)) {
       PaimonUtils.setInputFileName(current.toString());
     }
-  }
-
-  private void closeSplit() throws IOException {
-    BatchSource ended = source;
-    source = null;
-    file = null;
-    PaimonUtils.unsetInputFileName();
-    if (ended != null) {
-      ended.close();
-    }
+    file = current;
   }
 }

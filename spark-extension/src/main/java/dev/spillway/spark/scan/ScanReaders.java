@@ -1,32 +1,29 @@
 package dev.spillway.spark.scan;
 
 import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.vector.NestedView;
+import dev.spillway.spark.vector.SparkBatches;
 import java.util.List;
 import org.apache.paimon.predicate.Predicate;
 import org.apache.paimon.spark.PaimonInputPartition;
 import org.apache.paimon.table.FileStoreTable;
-import org.apache.paimon.table.source.ReadBuilder;
+import org.apache.paimon.types.RowType;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
 
-/** What a task needs to read its splits. {@code filters} are those that {@code read} has. */
-record ScanReaders(FileStoreTable table, ReadBuilder read, List<Predicate> filters)
+/** What a task needs to read its splits. */
+record ScanReaders(FileStoreTable table, RowType type, List<Predicate> filters)
     implements PartitionReaderFactory {
   @Override
-  public boolean supportColumnarReads(InputPartition partition) {
-    return true;
-  }
-
-  @Override
-  public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition partition) {
+  public ScanReader createColumnarReader(InputPartition partition) {
     return new ScanReader(this, Scala.list(((PaimonInputPartition) partition).splits()));
   }
 
   @Override
   public PartitionReader<InternalRow> createReader(InputPartition partition) {
-    throw new IllegalStateException("Spark asks a columnar scan only for batches");
+    return new ScanRows(
+        createColumnarReader(partition), new NestedView(SparkBatches.sparkType(type)));
   }
 }

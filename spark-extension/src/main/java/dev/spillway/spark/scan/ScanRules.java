@@ -1,12 +1,17 @@
 package dev.spillway.spark.scan;
 
+import dev.spillway.arrow.scan.PaimonFilters;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.ScanCopies;
+import java.util.List;
 import org.apache.paimon.spark.PaimonScan;
+import org.apache.paimon.spark.read.PaimonSplitScan;
+import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.ColumnarRule;
+import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 
@@ -41,12 +46,27 @@ public final class ScanRules extends Rule<SparkPlan> {
 
   @Override
   public SparkPlan apply(SparkPlan plan) {
+    return replace(plan, false);
+  }
+
+  private SparkPlan replace(SparkPlan plan, boolean isFiltered) {
     if (plan instanceof BatchScanExec node
         && node.scan() instanceof PaimonScan stock
-        && Settings.of(session).scan()
-        && ScanSupport.takes(stock)) {
-      return ScanCopies.withScan(node, new ColumnarScan(stock));
+        && stock.table() instanceof FileStoreTable table
+        && Settings.of(session).scan()) {
+      List<String> reasons = ScanSupport.reasons(stock, table);
+      if (!reasons.isEmpty()) {
+        PaimonScan safe = ScanCopies.withFilters(stock, PaimonFilters::isSafe);
+        return ScanCopies.withScan(node, new StockScan(safe, reasons));
+      }
+      // Without generated code, Spark would copy every row of a batch before it filters any.
+      boolean givesBatches = !isFiltered || ScanCopies.hasGeneratedCode(node);
+      return ScanCopies.withScan(node, new ColumnarScan(stock, givesBatches));
+    } else if (plan instanceof BatchScanExec node && node.scan() instanceof PaimonSplitScan stock) {
+      // How Paimon's own UPDATE, DELETE and MERGE read.
+      PaimonSplitScan safe = ScanCopies.withFilters(stock, PaimonFilters::isSafe);
+      return safe.equals(stock) ? node : ScanCopies.withScan(node, safe);
     }
-    return plan.mapChildren(this::apply);
+    return plan.mapChildren(child -> replace(child, plan instanceof FilterExec));
   }
 }

@@ -3,54 +3,73 @@ package dev.spillway.spark.scan;
 import dev.spillway.arrow.column.PhysicalType;
 import dev.spillway.arrow.support.Fallback;
 import dev.spillway.arrow.support.Fallback.Reason;
+import dev.spillway.arrow.support.TableSupport;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.commons.lang3.ObjectUtils;
 import org.apache.paimon.CoreOptions;
-import org.apache.paimon.mergetree.compact.aggregate.factory.FieldProductAggFactory;
-import org.apache.paimon.mergetree.compact.aggregate.factory.FieldSumAggFactory;
 import org.apache.paimon.spark.PaimonScan;
 import org.apache.paimon.spark.util.OptionUtils;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataField;
-import org.apache.paimon.types.DecimalType;
 import org.apache.paimon.types.RowType;
-import org.apache.spark.sql.types.Decimal;
 
-/** Which scans give column batches. Paimon's own scan does the rest, with the same rows. */
+/** Which scans are ours. Paimon's own scan does the rest. */
 public final class ScanSupport {
   private ScanSupport() {}
 
-  /** Every reason why a scan of all of this table's columns would give rows. */
+  /** Every reason why a scan of all of this table's columns would be Paimon's. */
   public static List<Fallback> reasons(FileStoreTable table) {
-    return reasons(table, table.rowType());
+    List<Fallback> reasons = new ArrayList<>(format(table));
+    reasons.addAll(obstacles(table, table.rowType()));
+    return reasons;
   }
 
-  static boolean takes(PaimonScan scan) {
-    // A limit or a search reads few rows, and the extractions have types of their own.
-    return scan.table() instanceof FileStoreTable table
-        && scan.pushedLimit().isEmpty()
-        && scan.pushedTopN().isEmpty()
-        && scan.pushedVectorSearch().isEmpty()
-        && scan.pushedHybridSearch().isEmpty()
-        && scan.pushedFullTextSearch().isEmpty()
-        && scan.pushedVariantExtractions().isEmpty()
-        && scan.pushedMapSelectedKeys().isEmpty()
-        && !scan.requiredSchema().isEmpty()
-        && table.rowType().getFieldNames().containsAll(List.of(scan.requiredSchema().fieldNames()))
-        && reasons(table, scan.readTableRowType()).isEmpty();
-  }
-
-  private static List<Fallback> reasons(FileStoreTable table, RowType columns) {
-    List<Fallback> reasons = new ArrayList<>();
-    String format = table.coreOptions().fileFormatString();
-    if (!CoreOptions.FILE_FORMAT_PARQUET.equalsIgnoreCase(format)) {
-      reasons.add(
-          new Fallback(
-              Reason.FILE_FORMAT,
-              "the table has " + format + " files",
-              "Set 'file.format' to 'parquet'."));
+  /** The same for one scan, as EXPLAIN shows them. */
+  static List<String> reasons(PaimonScan scan, FileStoreTable table) {
+    List<String> reasons = new ArrayList<>();
+    List<String> columns = List.of(scan.requiredSchema().fieldNames());
+    if (columns.isEmpty()) {
+      reasons.add("it reads no column");
+    } else if (!table.rowType().getFieldNames().containsAll(columns)) {
+      reasons.add("it reads a metadata column");
     }
+    if (scan.pushedVectorSearch().isDefined()
+        || scan.pushedHybridSearch().isDefined()
+        || scan.pushedFullTextSearch().isDefined()) {
+      reasons.add("it is a search");
+    }
+    if (scan.pushedVariantExtractions().nonEmpty() || scan.pushedMapSelectedKeys().nonEmpty()) {
+      reasons.add("it extracts a variant's path or a map's key");
+    }
+    obstacles(table, scan.readTableRowType()).forEach(reason -> reasons.add(reason.toString()));
+    // Paimon's scan is the faster one for the rest, but can be wrong where it prunes nested fields.
+    if (!reasons.isEmpty() || !prunesNestedFields(scan.readTableRowType(), table.rowType())) {
+      format(table).forEach(reason -> reasons.add(reason.toString()));
+      if (scan.pushedLimit().isDefined() || scan.pushedTopN().isDefined()) {
+        reasons.add("it has a LIMIT");
+      }
+    }
+    return reasons;
+  }
+
+  private static boolean prunesNestedFields(RowType read, RowType table) {
+    return read.getFields().stream()
+        .anyMatch(field -> !field.type().equals(table.getField(field.id()).type()));
+  }
+
+  private static List<Fallback> format(FileStoreTable table) {
+    String format = table.coreOptions().fileFormatString();
+    return CoreOptions.FILE_FORMAT_PARQUET.equalsIgnoreCase(format)
+        ? List.of()
+        : List.of(
+            new Fallback(
+                Reason.FILE_FORMAT,
+                "the table has " + format + " files",
+                "Set 'file.format' to 'parquet'."));
+  }
+
+  private static List<Fallback> obstacles(FileStoreTable table, RowType columns) {
+    List<Fallback> reasons = new ArrayList<>();
     for (DataField column : columns.getFields()) {
       if (!PhysicalType.exists(column.type())) {
         reasons.add(
@@ -58,12 +77,6 @@ public final class ScanSupport {
                 Reason.COLUMN_TYPE,
                 "column '" + column.name() + "' has the type " + column.type(),
                 "Leave the column out of the query."));
-      } else if (mayOutgrowItsVector(table.coreOptions(), column)) {
-        reasons.add(
-            new Fallback(
-                Reason.COLUMN_TYPE,
-                "column '" + column.name() + "' aggregates a decimal of at most 9 digits",
-                "Give it more digits with ALTER COLUMN."));
       }
     }
     if (OptionUtils.legacyTimestampMappingEnabled()) {
@@ -80,16 +93,7 @@ public final class ScanSupport {
               "the option 'postpone.merge-on-read' is set",
               "Unset it, and compact the table to make postponed rows visible."));
     }
+    reasons.addAll(TableSupport.unknownToReads(table.options()));
     return reasons;
-  }
-
-  /** Such a decimal is an int in a vector. Paimon's rows hold a larger sum, and show a null. */
-  private static boolean mayOutgrowItsVector(CoreOptions options, DataField column) {
-    String function =
-        ObjectUtils.firstNonNull(options.fieldAggFunc(column.name()), options.fieldsDefaultFunc());
-    return column.type() instanceof DecimalType decimal
-        && decimal.getPrecision() <= Decimal.MAX_INT_DIGITS()
-        && (FieldSumAggFactory.NAME.equals(function)
-            || FieldProductAggFactory.NAME.equals(function));
   }
 }

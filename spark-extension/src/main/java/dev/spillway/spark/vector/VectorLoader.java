@@ -18,11 +18,13 @@ import org.apache.spark.sql.vectorized.ColumnarArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Appends ranges of one of Spark's vectors to a column. The vectors of Spark's own scans and cache
- * get one loop for each type; any other vector is read a value at a time. Once the slice has no
- * more room, the column is left unfinished, for the caller to truncate.
+ * Appends ranges of one of Spark's vectors to a column. A view of one of ours is copied as it is.
+ * The vectors of Spark's own scans and cache get one loop for each type; any other vector is read a
+ * value at a time. Once the slice has no more room, the column is left unfinished, for the caller
+ * to truncate.
  */
 final class VectorLoader {
+  private final DataType type;
   private final SparkValueKind source;
   private final Column column;
   private final SliceScratch slice;
@@ -31,6 +33,7 @@ final class VectorLoader {
   private @Nullable DecodedValues decoded;
 
   VectorLoader(DataType type, Column column, SliceScratch slice) {
+    this.type = type;
     this.source = SparkValueKind.of(type);
     this.column = column;
     this.slice = slice;
@@ -42,6 +45,13 @@ final class VectorLoader {
   }
 
   void load(ColumnVector vector, int from, int to) {
+    Column ours = vector instanceof ColumnView view ? view.columnAs(type) : null;
+    if (ours != null) {
+      if (slice.take(ours.bytes(from, to))) {
+        column.append(ours, from, to);
+      }
+      return;
+    }
     for (int start = from; start < to && slice.fits(); start += SliceScratch.ROWS) {
       int end = start + Math.min(to - start, SliceScratch.ROWS);
       // The vector of a column that the file lacks has no room behind its nulls.

@@ -9,6 +9,7 @@ import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What Paimon and Spark plan around a scan stays as it is. */
@@ -26,19 +27,16 @@ class ScanPlansTest {
     Dataset<Row> stock = scans.stock(sql);
     stock.collectAsList();
     BatchScanExec expected = Scans.scansOf(stock).get(0);
-    BatchScanExec scan = Scans.scansOf(scans.assertColumnar(sql)).get(0);
+    BatchScanExec scan = Scans.scansOf(scans.assertDecoded(sql)).get(0);
 
     assertThat(scan.scan().description())
         .isEqualTo(expected.scan().description() + ", SpillwayScan")
         .contains("PartitionFilters", "DataFilters");
-    assertThat(scan.metrics().keySet()).isEqualTo(expected.metrics().keySet());
+    assertThat(expected.metrics().keySet().subsetOf(scan.metrics().keySet())).isTrue();
+    assertThat(metric(scan, "numOutputRows")).isEqualTo(46);
+    assertThat(metric(scan, "skippedRows")).isEqualTo(metric(expected, "numOutputRows") - 46);
     for (String name :
-        List.of(
-            "numOutputRows",
-            "numSplits",
-            "partitionSize",
-            "resultedTableFiles",
-            "skippedTableFiles")) {
+        List.of("numSplits", "partitionSize", "resultedTableFiles", "skippedTableFiles")) {
       assertThat(metric(scan, name)).as(name).isPositive().isEqualTo(metric(expected, name));
     }
   }
@@ -50,7 +48,7 @@ class ScanPlansTest {
         .set(ADAPTIVE, adaptive)
         .given("CREATE TABLE $t_dim AS SELECT id AS p, string(id) AS name FROM range(0, 4, 1, 1)");
     Dataset<Row> join =
-        scans.assertColumnar(
+        scans.assertDecoded(
             "SELECT /*+ BROADCAST(d) */ k FROM $t f JOIN $t_dim d ON f.p = d.p WHERE name = '1'");
 
     BatchScanExec facts = Scans.scansOf(join).get(0);
@@ -63,7 +61,7 @@ class ScanPlansTest {
   void equalScansShareAnExchange(String adaptive) {
     scans.set(ADAPTIVE, adaptive);
     Dataset<Row> join =
-        scans.assertColumnar("SELECT /*+ MERGE(a) */ a.p, b.p FROM $t a JOIN $t b ON a.k = b.k");
+        scans.assertDecoded("SELECT /*+ MERGE(a) */ a.p, b.p FROM $t a JOIN $t b ON a.k = b.k");
     assertThat(nodeNames(join)).contains("ReusedExchange");
   }
 
@@ -82,20 +80,41 @@ class ScanPlansTest {
     }
     scans.given("INSERT INTO $t_a VALUES (7, 70), (-1, 0)");
     Dataset<Row> join =
-        scans.assertColumnar("SELECT /*+ MERGE(a) */ * FROM $t_a a JOIN $t_b b USING (k)");
+        scans.assertDecoded("SELECT /*+ MERGE(a) */ * FROM $t_a a JOIN $t_b b USING (k)");
     assertThat(nodeNames(join)).contains("SortMergeJoin").doesNotContain("Exchange");
   }
 
   @ParameterizedTest
-  @ValueSource(
-      strings = {
-        "SELECT k FROM $t ORDER BY k LIMIT 3",
-        "SELECT k, __paimon_file_path FROM $t",
-        "SELECT file_path FROM `$t$files`",
-        "SELECT count(*) FROM $t"
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "SELECT k FROM $t ORDER BY k LIMIT 3 | it has a LIMIT",
+        "SELECT k, __paimon_file_path FROM $t | it reads a metadata column",
+        "SELECT sum(1) FROM $t | it reads no column",
+        "SELECT k FROM $t_orc | FILE_FORMAT: the table has orc files"
       })
-  void theRestIsLeftToStock(String sql) {
+  void theRestIsLeftToStockAndExplainSaysWhy(String sql, String reason) {
+    scans.given("CREATE TABLE $t_orc TBLPROPERTIES ('file.format'='orc') AS SELECT 1 AS k");
+    assertThat(Scans.scansOf(scans.assertSameRows(sql)))
+        .isNotEmpty()
+        .noneMatch(BatchScanExec::supportsColumnar);
+    assertThat(scans.spillway("EXPLAIN " + sql).first().getString(0))
+        .contains("StockPaimonScan: [" + reason + "]");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"SELECT file_path FROM `$t$files`", "SELECT count(*) FROM $t"})
+  void whatReadsNoDataFileIsUntouched(String sql) {
     assertThat(Scans.scansOf(scans.assertSameRows(sql))).noneMatch(BatchScanExec::supportsColumnar);
+  }
+
+  @Test
+  void aFilterThatSparkCannotCompileWithTheScanSeesViews() {
+    scans.set("spark.sql.codegen.maxFields", "1");
+    Dataset<Row> query = scans.assertSameRows("SELECT * FROM $t WHERE k % 7 = p");
+
+    assertThat(Scans.metric(query, "decodedRows")).isEqualTo(100);
+    assertThat(nodeNames(query)).doesNotContain("ColumnarToRow");
   }
 
   @Test

@@ -4,7 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.spillway.tests.write.RandomColumns;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -46,15 +51,16 @@ class ScanRowsTest {
                 rows.formatted("id", String.join(", ", columns), 2500)),
         "INSERT INTO $t " + rows.formatted("(id * 7)", String.join(", ", columns), 400),
         "DELETE FROM $t WHERE id % 11 = 0 OR id BETWEEN 100 AND 300");
-    scans.assertColumnar("SELECT * FROM $t");
-    scans.assertColumnar("SELECT s.b, c19, id FROM $t WHERE id > 1900 AND p = 1");
+    scans.assertDecoded("SELECT * FROM $t");
+    scans.assertDecoded("SELECT s.b, c19, id FROM $t WHERE id > 1900 AND p = 1");
 
     scans.given(
         "ALTER TABLE $t ADD COLUMN `added.one` STRING",
         "ALTER TABLE $t RENAME COLUMN c13 TO `c 13`");
-    scans.assertColumnar("SELECT `added.one`, `c 13`, c20 FROM $t WHERE c5 > 0");
+    scans.assertDecoded("SELECT `added.one`, `c 13`, c20 FROM $t WHERE c5 > 0");
     scans.given("ALTER TABLE $t ADD COLUMN s.c INT", "ALTER TABLE $t ALTER COLUMN c2 TYPE BIGINT");
-    scans.assertColumnar("SELECT id, c2, c21, s FROM $t");
+    scans.assertDecoded("SELECT id, c21, s FROM $t");
+    scans.assertCopied("SELECT id, c2, c21, s FROM $t");
   }
 
   @ParameterizedTest
@@ -77,9 +83,10 @@ class ScanRowsTest {
           "INSERT INTO $t SELECT string(id), hash(id, %d) %% 3, id + %<d FROM range(0, 3000, %<d, 1)"
               .formatted(step));
     }
-    scans.assertColumnar("SELECT v FROM $t");
-    scans.assertColumnar("SELECT k FROM $t");
-    scans.assertColumnar("SELECT k, g FROM $t WHERE v % 2 = 0 AND v < 9 AND k >= '1'");
+    Consumer<String> check = options.contains("spill") ? scans::assertCopied : scans::assertDecoded;
+    check.accept("SELECT v FROM $t");
+    check.accept("SELECT k FROM $t");
+    check.accept("SELECT k, g FROM $t WHERE v % 2 = 0 AND v < 9 AND k >= '1'");
   }
 
   @Test
@@ -91,9 +98,10 @@ class ScanRowsTest {
         "INSERT INTO $t VALUES (2, 'a', array(2)), (3, NULL, NULL)",
         "ALTER TABLE $t SET TBLPROPERTIES ('file.format'='parquet')",
         "INSERT INTO $t VALUES (4, 'a', array()), (5, 'b', array(5))");
-    scans.assertColumnar("SELECT * FROM $t");
-    assertThat(scans.assertColumnar("SELECT * FROM $t WHERE v = 'a'").count()).isEqualTo(3);
-    scans.assertColumnar("SELECT *, input_file_name() FROM $t VERSION AS OF 2");
+    scans.assertCopied("SELECT * FROM $t");
+    assertThat(Scans.metric(scans.assertCopied("SELECT * FROM $t WHERE v = 'a'"), "numOutputRows"))
+        .isEqualTo(3);
+    scans.assertCopied("SELECT *, input_file_name() FROM $t");
   }
 
   @Test
@@ -101,7 +109,8 @@ class ScanRowsTest {
     scans.given(
         "CREATE TABLE $t (c CHAR(3), s STRUCT<v: VARCHAR(4)>, j VARIANT)",
         "INSERT INTO $t VALUES ('a', struct('b'), parse_json('[1]')), (NULL, NULL, NULL)");
-    scans.assertColumnar("SELECT c, s FROM $t");
+    scans.assertDecoded("SELECT c, s FROM $t");
+    scans.assertDecoded("SELECT c, string(j) FROM $t WHERE hash(c) <> 0");
     scans.assertSameRows("SELECT c, to_json(j), variant_get(j, '$[0]', 'int') FROM $t");
   }
 
@@ -113,20 +122,120 @@ class ScanRowsTest {
             .formatted(precision));
     for (int i = 0; i < 3; i++) {
       scans.given("INSERT INTO $t VALUES (1, %s), (2, -%<s), (3, 1)".formatted(value));
-      scans.assertColumnar("SELECT k, v FROM $t");
+      scans.assertDecoded("SELECT k, v FROM $t");
     }
     scans.given("CALL sys.compact(table => '$t')");
-    scans.assertColumnar("SELECT k, v FROM $t");
+    scans.assertDecoded("SELECT k, v FROM $t");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2, 20})
+  void aSumPastAnIntIsNullWhoeverMerges(int mostRuns) {
+    scans.given(
+        "CREATE TABLE $t (k INT, v DECIMAL(9,0)) TBLPROPERTIES ('primary-key'='k', 'bucket'='1', 'write-only'='true', 'merge-engine'='aggregation', 'fields.v.aggregate-function'='sum', 'sort-spill-threshold'='%d')"
+            .formatted(mostRuns));
+    for (int i = 0; i < 5; i++) {
+      scans.given("INSERT INTO $t VALUES (1, 999999999)");
+    }
+    Consumer<String> check = mostRuns < 5 ? scans::assertCopied : scans::assertDecoded;
+    check.accept("SELECT k, v FROM $t");
   }
 
   @Test
-  void aSumPastAnIntIsLeftToPaimonsRows() {
+  void aWideDecimalOnEitherSideOfALong() {
     scans.given(
-        "CREATE TABLE $t (k INT, v DECIMAL(9,0)) TBLPROPERTIES ('primary-key'='k', 'bucket'='1', 'write-only'='true', 'merge-engine'='aggregation', 'fields.v.aggregate-function'='sum')");
-    for (int i = 0; i < 4; i++) {
-      scans.given("INSERT INTO $t VALUES (1, 999999999)");
-    }
-    scans.assertSameRows("SELECT k, v FROM $t");
-    scans.assertColumnar("SELECT k FROM $t");
+        "CREATE TABLE $t AS SELECT CAST(sign * CAST(d AS DECIMAL(38,0)) AS DECIMAL(38,0)) AS d FROM VALUES ('0'), ('999999999999999999'), ('1000000000000000000'), ('9223372036854775808'), ('18446744073709551617') v(d), VALUES (1), (-1) s(sign)");
+    scans.assertDecoded("SELECT d, d + d, -d, d * 1.5, hash(d), string(d) FROM $t");
+    scans.assertDecoded("SELECT sum(abs(d)), avg(d), max(d), count(DISTINCT d) FROM $t");
+  }
+
+  @Test
+  void aScriptsFeederThreadGetsRowsToo() {
+    scans.given(
+        "CREATE TABLE $t AS SELECT id, repeat(string(id), 9) AS s FROM range(0, 9000, 1, 1)");
+    scans.assertDecoded("SELECT TRANSFORM(id, s) USING 'cat' AS (a, b) FROM $t");
+    scans.assertSameRows("SELECT TRANSFORM(id, s) USING 'head -n 2' AS (a, b) FROM $t");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"parquet", "avro"})
+  void aMergeFunctionSeesTheFieldsThatTheQueryLeavesOut(String format) {
+    scans.given(
+        "CREATE TABLE $t (k INT, a ARRAY<STRUCT<x: INT, y: INT>>) TBLPROPERTIES ('primary-key'='k', 'bucket'='1', 'write-only'='true', 'merge-engine'='aggregation', 'fields.a.aggregate-function'='collect', 'fields.a.distinct'='true', 'file.format'='%s')"
+            .formatted(format),
+        "INSERT INTO $t VALUES (1, array(struct(1, 7))), (2, NULL)",
+        "INSERT INTO $t VALUES (1, array(struct(2, 7)))");
+
+    assertThat(scans.rows("SELECT a.y FROM $t")).containsExactly("[[7, 7]]", "[null]");
+    assertThat(scans.rows("SELECT a.y FROM $t LIMIT 5")).containsExactly("[[7, 7]]", "[null]");
+    scans.given(
+        "ALTER TABLE $t SET TBLPROPERTIES ('sort-spill-threshold'='2')",
+        "INSERT INTO $t VALUES (1, array(struct(3, 7)))");
+    assertThat(scans.rows("SELECT a.y FROM $t")).containsExactly("[[7, 7, 7]]", "[null]");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "'bucket'='-1'",
+        "'file.format'='orc'",
+        "'primary-key'='k', 'bucket'='1', 'write-only'='true'"
+      })
+  void aFileMayHaveNoneOfTheFieldsThatAreAskedFor(String options) {
+    scans.given(
+        "CREATE TABLE $t (k INT, r STRUCT<a: ARRAY<INT>>, l ARRAY<STRUCT<a: INT>>, m MAP<INT, STRUCT<a: INT>>) TBLPROPERTIES (%s)"
+            .formatted(options),
+        "INSERT INTO $t VALUES (1, struct(array(1, 2)), array(struct(1), NULL), map(1, struct(1))), (2, NULL, NULL, NULL), (4, NULL, array(), map())",
+        "ALTER TABLE $t ADD COLUMNS (r.b INT, l.element.b INT, m.value.b INT)",
+        "INSERT INTO $t VALUES (3, struct(array(3), 30), array(struct(3, 30)), map(3, struct(3, 30)))");
+
+    assertThat(scans.rows("SELECT k, r.b FROM $t WHERE r IS NOT NULL"))
+        .containsExactly("[1, null]", "[3, 30]");
+    assertThat(scans.rows("SELECT k, l.b, map_values(m).b FROM $t"))
+        .containsExactly(
+            "[1, [null, null], [null]]", "[2, null, null]", "[3, [30], [30]]", "[4, [], []]");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "'bucket'='-1'",
+        "'deletion-vectors.enabled'='true'",
+        "'primary-key'='k', 'bucket'='1'"
+      })
+  void aDotInANameIsNoPath(String options) {
+    scans.given(
+        "CREATE TABLE $t (k INT, `a.b` INT, s STRUCT<`c.d`: INT>) TBLPROPERTIES (%s)"
+            .formatted(options),
+        "INSERT INTO $t SELECT id, id, struct(id) FROM range(0, 5, 1, 1)");
+
+    assertThat(scans.rows("SELECT k FROM $t WHERE `a.b` = 1")).containsExactly("[1]");
+    assertThat(scans.rows("SELECT k FROM $t WHERE s.`c.d` = 1")).containsExactly("[1]");
+    assertThat(scans.rows("SELECT k FROM $t WHERE `a.b` = 1 AND __paimon_bucket >= 0"))
+        .containsExactly("[1]");
+    scans.spillway("DELETE FROM $t WHERE `a.b` = 1");
+    scans.spillway("UPDATE $t SET `a.b` = 9 WHERE `a.b` = 2");
+    scans.spillway(
+        "MERGE INTO $t t USING (SELECT 3 AS k) s ON t.k = s.k AND t.`a.b` = 3 WHEN MATCHED THEN DELETE");
+    scans.given("ALTER TABLE $t ALTER COLUMN `a.b` TYPE BIGINT");
+    assertThat(scans.rows("SELECT k, `a.b` FROM $t WHERE `a.b` IS NOT NULL"))
+        .containsExactly("[0, 0]", "[2, 9]", "[4, 4]");
+  }
+
+  @Test
+  void largeValuesTakeLittleMemoryAndItIsCharged() {
+    scans.given(
+        "CREATE TABLE $t AS SELECT repeat('x', 200000) AS s, array(named_struct('s', repeat('y', 200000))) AS a FROM range(0, 300, 1, 1)");
+    Dataset<Row> query = scans.spillway("SELECT length(s) + length(a[0].s) FROM $t");
+    JavaRDD<Long> charged =
+        query
+            .queryExecution()
+            .toRdd()
+            .toJavaRDD()
+            .map(row -> TaskContext.get().taskMemoryManager().getMemoryConsumptionForThisTask());
+
+    assertThat(charged.collect())
+        .hasSize(300)
+        .allMatch(bytes -> bytes > 1 << 20 && bytes < 32 << 20);
   }
 }

@@ -45,8 +45,32 @@ final class Scans {
     return spillway.sql(sql.replace("$t", table));
   }
 
-  /** Checks that the query gives stock's rows from column batches, and returns it, run. */
-  Dataset<Row> assertColumnar(String sql) {
+  /** Checks that the query gives stock's rows, all from our decoder, and returns it, run. */
+  Dataset<Row> assertDecoded(String sql) {
+    Dataset<Row> query = assertColumnar(sql);
+    assertThat(metric(query, "paimonRows")).as(sql).isZero();
+    assertThat(metric(query, "decodedRows") + metric(query, "skippedRows")).as(sql).isPositive();
+    return query;
+  }
+
+  /** The same, where Paimon's reader must have read some of the rows. */
+  Dataset<Row> assertCopied(String sql) {
+    Dataset<Row> query = assertColumnar(sql);
+    assertThat(metric(query, "paimonRows")).as(sql).isPositive();
+    return query;
+  }
+
+  /** The rows of a query with Spillway, as sorted text. */
+  List<String> rows(String sql) {
+    return text(spillway(sql));
+  }
+
+  /** The sum over a query's scans, after it has run. */
+  static long metric(Dataset<Row> query, String name) {
+    return scansOf(query).stream().mapToLong(scan -> scan.metrics().apply(name).value()).sum();
+  }
+
+  private Dataset<Row> assertColumnar(String sql) {
     Dataset<Row> query = assertSameRows(sql);
     assertThat(scansOf(query)).as(sql).isNotEmpty().allMatch(BatchScanExec::supportsColumnar);
     return query;
@@ -77,7 +101,7 @@ final class Scans {
         CollectionConverters.asJava(plan.children()).stream().flatMap(Scans::nodes));
   }
 
-  private static List<String> text(Dataset<Row> query) {
+  static List<String> text(Dataset<Row> query) {
     return query.collectAsList().stream().map(Twins::render).sorted().toList();
   }
 }

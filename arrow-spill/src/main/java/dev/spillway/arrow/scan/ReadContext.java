@@ -1,0 +1,76 @@
+package dev.spillway.arrow.scan;
+
+import dev.spillway.arrow.task.MemoryPool;
+import dev.spillway.arrow.task.Reservation;
+import org.apache.arrow.memory.BufferAllocator;
+
+/** What the open data files of one task share: its memory, and the count of each path's rows. */
+public final class ReadContext implements AutoCloseable {
+  private static final MemoryPool NO_ACCOUNT =
+      new MemoryPool() {
+        @Override
+        public long acquire(long bytes) {
+          return bytes;
+        }
+
+        @Override
+        public void release(long bytes) {}
+      };
+
+  private final BufferAllocator allocator;
+  private final Reservation memory;
+  private long heldBytes;
+  long decodedRows;
+  long paimonRows;
+  long skippedRows;
+
+  public ReadContext(BufferAllocator allocator, MemoryPool pool) {
+    this.allocator = allocator;
+    this.memory = new Reservation(pool);
+  }
+
+  /** For a caller that accounts for the memory itself, or runs in no task. */
+  public static ReadContext uncharged(BufferAllocator allocator) {
+    return new ReadContext(allocator, NO_ACCOUNT);
+  }
+
+  public BufferAllocator allocator() {
+    return allocator;
+  }
+
+  /** The rows that our decoder gave. */
+  public long decodedRows() {
+    return decodedRows;
+  }
+
+  /** The rows that were copied from Paimon's reader. */
+  public long paimonRows() {
+    return paimonRows;
+  }
+
+  /** The rows that were left out of the files that have been read to their end. */
+  public long skippedRows() {
+    return skippedRows;
+  }
+
+  public long peakBytes() {
+    return memory.peak();
+  }
+
+  /**
+   * A reader holds only the pages that it is at, so it has nothing to give up if the pool refuses.
+   * Asking makes the task's other operators spill.
+   */
+  void charge(long moreBytes) {
+    heldBytes += moreBytes;
+    memory.resize(heldBytes);
+    if (heldBytes == 0) {
+      memory.close();
+    }
+  }
+
+  @Override
+  public void close() {
+    memory.close();
+  }
+}
