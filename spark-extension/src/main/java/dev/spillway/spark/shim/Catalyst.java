@@ -1,5 +1,6 @@
 package dev.spillway.spark.shim;
 
+import java.io.Serializable;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.function.Supplier;
@@ -16,6 +17,7 @@ import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.RaiseError;
 import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
+import org.apache.spark.sql.catalyst.expressions.objects.Invoke;
 import org.apache.spark.sql.catalyst.planning.ExtractEquiJoinKeys$;
 import org.apache.spark.sql.catalyst.plans.JoinType;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
@@ -35,6 +37,7 @@ import org.apache.spark.sql.execution.SQLExecution;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.Metadata;
+import org.apache.spark.sql.types.ObjectType;
 import scala.Option;
 import scala.collection.immutable.Seq;
 import scala.math.BigInt;
@@ -101,6 +104,21 @@ public final class Catalyst {
   public static Expression raise(String message, DataType type) {
     var error = new RaiseError(Literal.create(message, DataTypes.StringType));
     return error.copy(error.errorClass(), error.errorParms(), type);
+  }
+
+  /**
+   * Calls a public method that returns a boolean. The optimizer neither moves nor drops the call.
+   */
+  public static Expression test(Serializable target, String method, Expression argument) {
+    return new Invoke(
+        new Literal(target, new ObjectType(target.getClass())),
+        method,
+        DataTypes.BooleanType,
+        Scala.seqOf(argument),
+        Scala.seq(List.of()),
+        false,
+        false,
+        false);
   }
 
   /** The analyzer's rules then pass over the plan. */

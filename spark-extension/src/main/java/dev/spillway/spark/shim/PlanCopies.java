@@ -6,6 +6,8 @@ import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.plans.logical.CreateTable;
 import org.apache.spark.sql.catalyst.plans.logical.CreateTableAsSelect;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.MergeRows;
+import org.apache.spark.sql.catalyst.plans.logical.MergeRows.Instruction;
 import org.apache.spark.sql.catalyst.plans.logical.ReplaceTable;
 import org.apache.spark.sql.catalyst.plans.logical.ReplaceTableAsSelect;
 import org.apache.spark.sql.catalyst.plans.logical.SetTableProperties;
@@ -140,5 +142,21 @@ public final class PlanCopies {
 
   public static LogicalPlan withKeys(UnsetTableProperties plan, List<String> keys) {
     return plan.copy(plan.table(), Scala.seq(keys), plan.ifExists());
+  }
+
+  public static LogicalPlan withInstructions(
+      MergeRows merge,
+      Seq<Instruction> matched,
+      Seq<Instruction> sourceOnly,
+      Seq<Instruction> targetOnly) {
+    return merge.copy(
+        merge.isSourceRowPresent(),
+        merge.isTargetRowPresent(),
+        matched,
+        sourceOnly,
+        targetOnly,
+        merge.checkCardinality(),
+        merge.output(),
+        merge.child());
   }
 }

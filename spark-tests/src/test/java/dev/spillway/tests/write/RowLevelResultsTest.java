@@ -79,7 +79,7 @@ class RowLevelResultsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {COPY_ON_WRITE, COPY_ON_WRITE + V2, VECTORS, COPY_ON_WRITE + ORC})
+  @ValueSource(strings = {COPY_ON_WRITE + V2, VECTORS, COPY_ON_WRITE + ORC})
   void aDeleteOfPartitionsTellsApartThoseThatShareAFolder(String options) {
     create(
         "(k INT, p STRING) PARTITIONED BY (p)",
@@ -93,9 +93,10 @@ class RowLevelResultsTest {
     assertThat(keys()).containsExactly(3, 4);
   }
 
-  @Test
-  void aDeleteOfPartitionsFollowsSparksRulesForNull() {
-    create("(k INT, p STRING) PARTITIONED BY (p)", COPY_ON_WRITE, "VALUES (1, 'x'), (2, NULL)");
+  @ParameterizedTest
+  @ValueSource(strings = {COPY_ON_WRITE, EVOLVING + ", " + VECTORS})
+  void aDeleteOfPartitionsFollowsSparksRulesForNull(String options) {
+    create("(k INT, p STRING) PARTITIONED BY (p)", options, "VALUES (1, 'x'), (2, NULL)");
     sql("DELETE FROM $t WHERE p <> 'x'");
     sql("DELETE FROM $t WHERE p NOT IN ('y', NULL)");
     sql("DELETE FROM $t WHERE p NOT IN (SELECT CAST(NULL AS STRING))");

@@ -10,7 +10,7 @@ import dev.spillway.spark.write.WriteRequest;
 import dev.spillway.spark.write.WriteTarget;
 import dev.spillway.spark.write.WriterChoice;
 import dev.spillway.spark.write.exec.Route;
-import dev.spillway.spark.write.rowlevel.RememberStatement;
+import dev.spillway.spark.write.rowlevel.BeforeOptimizer;
 import dev.spillway.spark.write.rowlevel.RowLevelStatement;
 import java.util.Optional;
 import org.apache.paimon.spark.SparkSource;
@@ -53,7 +53,7 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
   }
 
   private LogicalPlan choose(LogicalPlan plan) {
-    Optional<LogicalPlan> delete = RememberStatement.deleteBehind(plan);
+    Optional<LogicalPlan> delete = BeforeOptimizer.deleteBehind(plan);
     if (delete.isPresent() && Settings.of(session).write()) {
       return choose(delete.get());
     }

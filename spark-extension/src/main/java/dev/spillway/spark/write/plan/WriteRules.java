@@ -2,8 +2,8 @@ package dev.spillway.spark.write.plan;
 
 import dev.spillway.spark.sink.SinkRules;
 import dev.spillway.spark.write.exec.TakeColumnarInput;
+import dev.spillway.spark.write.rowlevel.BeforeOptimizer;
 import dev.spillway.spark.write.rowlevel.PrepareCharColumns;
-import dev.spillway.spark.write.rowlevel.RememberStatement;
 import org.apache.spark.sql.SparkSessionExtensions;
 
 /** Registers the rules of the write path. */
@@ -14,7 +14,7 @@ public final class WriteRules {
     SinkRules.inject(extensions);
     extensions.injectHintResolutionRule(ColumnarCompaction::new);
     PrepareCharColumns.inject(extensions);
-    extensions.injectPlanNormalizationRule(session -> new RememberStatement());
+    extensions.injectPlanNormalizationRule(BeforeOptimizer::new);
     extensions.injectPostHocResolutionRule(ExplainPlannedWriter::new);
     extensions.injectPreCBORule(ChooseWriter::new);
     extensions.injectPlannerStrategy(WriteStrategy::new);

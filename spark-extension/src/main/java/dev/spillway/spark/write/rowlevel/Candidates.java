@@ -1,6 +1,7 @@
 package dev.spillway.spark.write.rowlevel;
 
 import dev.spillway.spark.shim.Scala;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.paimon.spark.commands.PaimonRowLevelCommand;
 import org.apache.paimon.spark.commands.SparkDataFileMeta;
@@ -20,8 +21,11 @@ import scala.collection.immutable.Seq;
  */
 record Candidates(
     PaimonRowLevelCommand command, DataSourceV2Relation relation, Seq<DataSplit> splits) {
-  /** Some of the files: a scan of them, and the messages that remove them from the table. */
-  record Chosen(LogicalPlan scan, List<CommitMessage> removal) {}
+  /**
+   * Some of the files: a scan of them, their number of rows, and the messages that remove them from
+   * the table.
+   */
+  record Chosen(LogicalPlan scan, long rows, List<CommitMessage> removal) {}
 
   static Candidates of(
       PaimonRowLevelCommand command, DataSourceV2Relation relation, Expression condition) {
@@ -43,6 +47,7 @@ record Candidates(
     var files = command.extractFilesAndCreateNewScan(paths, byPath(), relation);
     return new Chosen(
         ((DataSourceV2Relation) files._2()).withMetadataColumns(),
+        Arrays.stream(files._1()).mapToLong(file -> file.dataFileMeta().rowCount()).sum(),
         Scala.list(command.buildDeletedCommitMessage(files._1())));
   }
 }

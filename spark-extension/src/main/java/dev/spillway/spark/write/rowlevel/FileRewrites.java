@@ -16,6 +16,7 @@ import org.apache.paimon.spark.commands.DeleteFromPaimonTableCommand;
 import org.apache.paimon.spark.commands.MergeIntoPaimonTable;
 import org.apache.paimon.spark.commands.UpdatePaimonTableCommand;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.types.RowKind;
 import org.apache.spark.sql.PaimonUtils;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Alias;
@@ -33,7 +34,8 @@ import org.apache.spark.sql.catalyst.plans.logical.MergeRows.Instruction;
 import org.apache.spark.sql.types.DataTypes;
 
 /** Copy-on-write: replaces each file that has a changed row. Paimon chooses them, and commits. */
-record FileRewrites(SparkSession session, FileStoreTable table) implements Changes {
+record FileRewrites(SparkSession session, FileStoreTable table, RowCounts counts)
+    implements Changes {
   @Override
   public void delete(DeleteFromPaimonTableCommand delete) {
     Chosen files =
@@ -42,6 +44,7 @@ record FileRewrites(SparkSession session, FileStoreTable table) implements Chang
     List<Expression> row = unchanged(Rows.columns(table, files.scan()), files.scan());
     try (var staged = new StagedFiles(session, table, Operation.DELETE)) {
       staged.write(select(row, new Filter(stays, files.scan())));
+      counts.add(RowKind.DELETE, files.rows() - staged.rows());
       staged.commitWith(delete, files.removal());
     }
   }
@@ -60,7 +63,9 @@ record FileRewrites(SparkSession session, FileStoreTable table) implements Chang
             .<Expression>mapToObj(i -> new If(hit.toAttribute(), after.get(i), before.get(i)))
             .toList();
     try (var staged = new StagedFiles(session, table, Operation.UPDATE)) {
-      staged.write(select(row, Catalyst.project(columns, files.scan())));
+      Expression kind =
+          new If(hit.toAttribute(), RowCounts.literal(RowKind.UPDATE_AFTER), RowCounts.UNCHANGED);
+      staged.write(select(row, counts.counting(kind, Catalyst.project(columns, files.scan()))));
       staged.commitWith(update, files.removal());
     }
   }
@@ -86,6 +91,7 @@ record FileRewrites(SparkSession session, FileStoreTable table) implements Chang
           staged.write(Catalyst.union(rewritten, inserted));
         }
       }
+      counts.add(RowKind.DELETE, files.rows() + counts.of(RowKind.INSERT) - staged.rows());
       staged.commitWith(command, files.removal());
     }
   }
@@ -118,33 +124,37 @@ record FileRewrites(SparkSession session, FileStoreTable table) implements Chang
   /** What becomes of the rows of the touched files. */
   private LogicalPlan rewritten(MergeJoins joins, LogicalPlan target) {
     MergePlan merge = joins.merge();
+    Expression updated = RowCounts.literal(RowKind.UPDATE_AFTER);
     Clauses clauses =
         merge.clauses(
             action ->
                 action instanceof DeleteAction
                     ? Optional.empty()
-                    : Optional.of(changed(merge.values(action), target)));
+                    : Optional.of(Rows.with(changed(merge.values(action), target), updated)));
     List<Expression> old = unchanged(merge.oldValues(), target);
-    List<Instruction> unmatched = orElse(clauses.targetOnly(), old);
-    Attribute[] tracking =
-        Stream.of(trackingColumns())
-            .map(name -> Catalyst.column(name, DataTypes.LongType))
+    List<Expression> carried = Rows.with(old, RowCounts.UNCHANGED);
+    Attribute kind = Catalyst.column("kind", DataTypes.ByteType);
+    Attribute[] extras =
+        Stream.concat(
+                Stream.of(trackingColumns()).map(name -> Catalyst.column(name, DataTypes.LongType)),
+                Stream.of(kind))
             .toArray(Attribute[]::new);
-    if (!clauses.matched().isEmpty()) {
-      var all = new Clauses(orElse(clauses.matched(), old), List.of(), unmatched);
-      return joins.rows(target, all, tracking);
-    }
+    boolean checked = !clauses.matched().isEmpty();
+    List<Instruction> matched = checked ? orElse(clauses.matched(), carried) : List.of();
+    var all = new Clauses(matched, List.of(), orElse(clauses.targetOnly(), carried));
+    LogicalPlan rows = counts.counting(kind, joins.rows(target, all, extras));
+    rows = Catalyst.project(Scala.list(rows.output()).subList(0, old.size()), rows);
     // With no clause for it, a row may have many matches, and must still be kept only once.
-    return Catalyst.union(
-        joins.rows(target, new Clauses(List.of(), List.of(), unmatched), tracking),
-        select(old, joins.join(target, "left_semi")));
+    return checked ? rows : Catalyst.union(rows, select(old, joins.join(target, "left_semi")));
   }
 
-  private static LogicalPlan inserted(MergeJoins joins, LogicalPlan target) {
+  private LogicalPlan inserted(MergeJoins joins, LogicalPlan target) {
     MergePlan merge = joins.merge();
     List<Instruction> inserts =
         merge.clauses(action -> Optional.of(merge.values(action))).sourceOnly();
-    return joins.rows(merge.narrowed(target), new Clauses(List.of(), inserts, List.of()));
+    return counts.counting(
+        RowCounts.literal(RowKind.INSERT),
+        joins.rows(merge.narrowed(target), new Clauses(List.of(), inserts, List.of())));
   }
 
   private static List<Instruction> orElse(List<Instruction> clauses, List<Expression> row) {

@@ -20,15 +20,12 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
-import org.apache.spark.sql.catalyst.plans.logical.DeleteAction;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
-import org.apache.spark.sql.catalyst.plans.logical.InsertAction;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.MergeAction;
 import org.apache.spark.sql.types.DataTypes;
 
 /** Changes a primary-key table by one ordinary write of the changed rows, each with its kind. */
-record KeyChanges(SparkSession session, FileStoreTable table) implements Changes {
+record KeyChanges(SparkSession session, FileStoreTable table, RowCounts counts) implements Changes {
   /** The whole old row is written, since changelogs and sequence fields read it. */
   @Override
   public void delete(DeleteFromPaimonTableCommand delete) {
@@ -56,7 +53,7 @@ record KeyChanges(SparkSession session, FileStoreTable table) implements Changes
   }
 
   /** Each row with its kind and, if one key can have two rows, their order. */
-  LogicalPlan changes(MergeJoins joins, LogicalPlan target) {
+  static LogicalPlan changes(SparkSession session, MergeJoins joins, LogicalPlan target) {
     Attribute kind = Catalyst.column(InputLayout.KIND, DataTypes.ByteType);
     Attribute order = Catalyst.column(InputLayout.ORDER, DataTypes.LongType);
     return new KeyClashes(session, joins.merge()).arePossible()
@@ -67,22 +64,22 @@ record KeyChanges(SparkSession session, FileStoreTable table) implements Changes
   private void merge(MergeJoins joins, LogicalPlan target) {
     var clashes = new KeyClashes(session, joins.merge());
     if (!clashes.canLoseInsert(true)) {
-      write(Operation.MERGE, changes(joins, target));
+      write(Operation.MERGE, changes(session, joins, target));
       return;
     }
-    try (var changes = StoredRows.of(session, changes(joins, target))) {
+    try (var changes = StoredRows.of(session, changes(session, joins, target))) {
       clashes.refuse(changes.scan(), true);
       write(Operation.MERGE, changes.scan());
     }
   }
 
-  private Clauses clauses(MergePlan merge, boolean ordered) {
+  private static Clauses clauses(MergePlan merge, boolean ordered) {
     return merge.clauses(
         action -> {
-          RowKind kind = kindOf(action);
+          RowKind kind = RowCounts.kindOf(action);
           List<Expression> row = withKind(merge.values(action), kind);
           if (kind == RowKind.DELETE) {
-            row = withKindField(row, kind);
+            row = withKindField(merge.command().table(), row, kind);
           }
           Expression order = new Literal(kind == RowKind.INSERT ? 1L : 0L, DataTypes.LongType);
           return Optional.of(ordered ? Rows.with(row, order) : row);
@@ -90,7 +87,8 @@ record KeyChanges(SparkSession session, FileStoreTable table) implements Changes
   }
 
   /** The field has the last word, so that the source can name the kinds of the other rows. */
-  private List<Expression> withKindField(List<Expression> row, RowKind kind) {
+  private static List<Expression> withKindField(
+      FileStoreTable table, List<Expression> row, RowKind kind) {
     List<Expression> named = new ArrayList<>(row);
     table
         .coreOptions()
@@ -101,15 +99,8 @@ record KeyChanges(SparkSession session, FileStoreTable table) implements Changes
     return named;
   }
 
-  private static RowKind kindOf(MergeAction action) {
-    if (action instanceof DeleteAction) {
-      return RowKind.DELETE;
-    }
-    return action instanceof InsertAction ? RowKind.INSERT : RowKind.UPDATE_AFTER;
-  }
-
   private static List<Expression> withKind(List<Expression> row, RowKind kind) {
-    return Rows.with(row, new Literal(kind.toByteValue(), DataTypes.ByteType));
+    return Rows.with(row, RowCounts.literal(kind));
   }
 
   private LogicalPlan select(List<Expression> row, RowKind kind, LogicalPlan rows) {
@@ -117,8 +108,12 @@ record KeyChanges(SparkSession session, FileStoreTable table) implements Changes
   }
 
   private void write(Operation operation, LogicalPlan changes) {
+    Attribute kind = changes.output().apply(table.rowType().getFieldCount());
     WriteTarget target = WriteTarget.append(table).withOperation(operation);
     var request = new WriteRequest(session, target, changes.schema(), new Options());
-    new PlannedWrite(request, CommitProtocol.STATEMENT).execute(changes);
+    new PlannedWrite(request, CommitProtocol.STATEMENT).execute(counts.counting(kind, changes));
+    if (table.coreOptions().ignoreDelete()) {
+      counts.add(RowKind.DELETE, -counts.of(RowKind.DELETE));
+    }
   }
 }

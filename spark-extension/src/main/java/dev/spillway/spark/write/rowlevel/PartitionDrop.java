@@ -11,7 +11,10 @@ import org.apache.paimon.partition.PartitionPredicate;
 import org.apache.paimon.spark.catalyst.plans.logical.TruncatePaimonTableWithFilter;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.BatchTableCommit;
+import org.apache.paimon.table.source.ReadBuilder;
+import org.apache.paimon.table.source.Split;
 import org.apache.paimon.types.DataTypeFamily;
+import org.apache.paimon.types.RowKind;
 import org.apache.paimon.types.RowType;
 import org.apache.paimon.utils.InternalRowPartitionComputer;
 
@@ -22,7 +25,7 @@ import org.apache.paimon.utils.InternalRowPartitionComputer;
 record PartitionDrop(FileStoreTable table, TruncatePaimonTableWithFilter plan) {
   /** Does nothing, and returns false, if no text stands for one of the partitions. */
   @SuppressWarnings("try") // Paimon's close() declares Exception.
-  boolean run() {
+  boolean run(RowCounts counts) {
     Optional<List<BinaryRow>> partitions =
         Scala.optional(plan.partitionPredicate())
             .map(filter -> table.newSnapshotReader().withPartitionFilter(filter).partitions());
@@ -31,6 +34,7 @@ record PartitionDrop(FileStoreTable table, TruncatePaimonTableWithFilter plan) {
     if (partitions.isPresent() && !areReadBackAs(texts, partitions.get())) {
       return false;
     }
+    count(counts);
     try (BatchTableCommit commit = table.newBatchWriteBuilder().newCommit()) {
       if (partitions.isEmpty()) {
         commit.truncateTable();
@@ -43,6 +47,17 @@ record PartitionDrop(FileStoreTable table, TruncatePaimonTableWithFilter plan) {
       ExceptionUtils.rethrow(e);
     }
     return true;
+  }
+
+  /** Rows that need a merge could only be counted by reading them. */
+  private void count(RowCounts counts) {
+    ReadBuilder read = table.newReadBuilder().dropStats();
+    Scala.optional(plan.partitionPredicate()).ifPresent(read::withPartitionFilter);
+    for (Split split : read.newScan().plan().splits()) {
+      split
+          .mergedRowCount()
+          .ifPresentOrElse(rows -> counts.add(RowKind.DELETE, rows), counts::markDeletedUncounted);
+    }
   }
 
   private Map<String, String> asText(BinaryRow partition) {

@@ -63,7 +63,7 @@ public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operatio
   /** The same statement under a {@link CommitGuard}, whichever writer runs it. */
   public RowLevelStatement guarded() {
     // With data evolution, Paimon lets statements on different columns overlap, and checks them.
-    if (table.coreOptions().dataEvolutionEnabled()
+    if ((table.coreOptions().dataEvolutionEnabled() && partitionDrop().isEmpty())
         || GuardedTables.guardOf(table, CommitGuard.class).isPresent()) {
       return this;
     }
@@ -100,21 +100,22 @@ public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operatio
   }
 
   /** Runs one of Paimon's commands. */
-  void run(SparkSession session) {
-    if (partitionDrop().filter(PartitionDrop::run).isPresent()) {
+  void run(SparkSession session, RowCounts counts) {
+    if (partitionDrop().filter(drop -> drop.run(counts)).isPresent()) {
       return;
     } else if (partitionDrop().isPresent() && choiceForRows() instanceof StockWrite) {
       runStock(session, () -> ((RunnableCommand) forStock()).run(session));
+      counts.markDeletedUncounted();
       return;
     }
     LogicalPlan command = Corrections.of(this);
-    FileStoreTable written = ((WithFileStoreTable) command).table();
+    Changes changes = changes(session, ((WithFileStoreTable) command).table(), counts);
     if (command instanceof MergeIntoPaimonTable merge) {
-      MergeJoins.run(session, new MergePlan(merge), joins -> merge(session, joins, written));
+      MergeJoins.run(session, new MergePlan(merge), joins -> merge(session, joins, changes));
     } else if (command instanceof UpdatePaimonTableCommand update) {
-      changes(session, written).update(update);
+      changes.update(update);
     } else {
-      changes(session, written).delete((DeleteFromPaimonTableCommand) command);
+      changes.delete((DeleteFromPaimonTableCommand) command);
     }
   }
 
@@ -153,17 +154,17 @@ public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operatio
     return Storage.of(table, operation);
   }
 
-  private Changes changes(SparkSession session, FileStoreTable written) {
+  private Changes changes(SparkSession session, FileStoreTable written, RowCounts counts) {
     return switch (storage()) {
-      case CHANGED_KEYS -> new KeyChanges(session, written);
-      case REWRITTEN_FILES -> new FileRewrites(session, written);
-      case DELETION_VECTORS -> new VectorChanges(session, written);
+      case CHANGED_KEYS -> new KeyChanges(session, written, counts);
+      case REWRITTEN_FILES -> new FileRewrites(session, written, counts);
+      case DELETION_VECTORS -> new VectorChanges(session, written, counts);
     };
   }
 
   /** Paimon's filter of partitions does not pad CHAR values. */
   private Optional<PartitionDrop> partitionDrop() {
-    return RememberStatement.truncation(plan)
+    return BeforeOptimizer.truncation(plan)
         .filter(
             unused ->
                 plan.expressions().forall(it -> new CharColumns(relation()).read(it).equals(it)))
@@ -175,13 +176,13 @@ public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operatio
     return table.coreOptions().dataEvolutionEnabled() && operation != Operation.DELETE;
   }
 
-  private void merge(SparkSession session, MergeJoins joins, FileStoreTable written) {
+  private void merge(SparkSession session, MergeJoins joins, Changes changes) {
     // A MERGE that fails on a repeated match leaves the schema as it was.
     if (joins.merge().command().matchedActions().nonEmpty() && hasUnstoredSchema()) {
       joins.checkMatches();
     }
     SchemaEvolutionHelper$.MODULE$.commitEvolvedSchemaAtExecution(table, relation(), session);
-    changes(session, written).merge(joins);
+    changes.merge(joins);
   }
 
   /** Under {@code write.merge-schema}, Paimon's analysis adds a MERGE's new columns in memory. */

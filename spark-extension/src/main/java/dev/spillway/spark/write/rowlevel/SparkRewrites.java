@@ -8,12 +8,14 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.paimon.Snapshot.Operation;
 import org.apache.paimon.spark.write.InnerTableWriteTaskResult;
 import org.apache.paimon.spark.write.PaimonDeltaWriteTaskResult;
 import org.apache.paimon.spark.write.SerializedDeletionVector;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.types.RowKind;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
@@ -52,7 +54,8 @@ record SparkRewrites(
     SparkSession session,
     FileStoreTable table,
     Operation operation,
-    Map<String, SQLMetric> metrics) {
+    Map<String, SQLMetric> metrics,
+    RowCounts counts) {
   /** Spark puts what is to be done with a row first. */
   private static final int ACTION = 0;
 
@@ -61,6 +64,12 @@ record SparkRewrites(
           RowDeltaUtils.INSERT_OPERATION(), "insertedRecords",
           RowDeltaUtils.UPDATE_OPERATION(), "updatedRecords",
           RowDeltaUtils.DELETE_OPERATION(), "deletedRecords");
+
+  private static final Map<Integer, RowKind> KINDS =
+      Map.of(
+          RowDeltaUtils.INSERT_OPERATION(), RowKind.INSERT,
+          RowDeltaUtils.UPDATE_OPERATION(), RowKind.UPDATE_AFTER,
+          RowDeltaUtils.DELETE_OPERATION(), RowKind.DELETE);
 
   /** Copy-on-write. The commit removes the files that the query has scanned. */
   void replace(ReplaceData plan, RDD<InternalRow> result) {
@@ -106,7 +115,8 @@ record SparkRewrites(
         new Marker(
             write.createBatchWriterFactory(rows::getNumPartitions),
             plan.projections().rowIdProjection(),
-            Map.copyOf(metrics));
+            Map.copyOf(metrics),
+            counts);
     var results = new ArrayList<>(rows.mapPartitions(marker::mark).collect());
     staged.commitBy(
         files -> {
@@ -181,7 +191,10 @@ record SparkRewrites(
 
   /** Collects one task's deletion vectors. */
   private record Marker(
-      DeltaWriterFactory writers, ProjectingInternalRow place, Map<String, SQLMetric> metrics)
+      DeltaWriterFactory writers,
+      ProjectingInternalRow place,
+      Map<String, SQLMetric> metrics,
+      RowCounts counts)
       implements Serializable {
     Iterator<WriterCommitMessage> mark(Iterator<InternalRow> rows) throws IOException {
       TaskContext task = TaskContext.get();
@@ -194,6 +207,7 @@ record SparkRewrites(
             place.project(row);
             writer.delete(InternalRow.empty(), place);
           }
+          counts.add(Objects.requireNonNull(KINDS.get(action)), 1);
           SQLMetric count = metrics.get(COUNTED.get(action));
           if (count != null) {
             count.add(1);

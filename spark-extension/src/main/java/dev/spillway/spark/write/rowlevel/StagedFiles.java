@@ -16,11 +16,13 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.Snapshot.Operation;
+import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.spark.commands.PaimonRowLevelCommand;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.SpecialFields;
 import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
@@ -51,6 +53,13 @@ final class StagedFiles implements CommitProtocol, AutoCloseable {
     var request =
         new WriteRequest(session, target.withOperation(operation), rows.schema(), new Options());
     new PlannedWrite(request, this).execute(rows);
+  }
+
+  long rows() {
+    return written.stream()
+        .flatMap(message -> ((CommitMessageImpl) message).newFilesIncrement().newFiles().stream())
+        .mapToLong(DataFileMeta::rowCount)
+        .sum();
   }
 
   void commitWith(PaimonRowLevelCommand command, List<CommitMessage> removal) {

@@ -51,9 +51,7 @@ record StockChecks(SparkSession session, FileStoreTable table, Storage storage) 
         MergeJoins.run(
             session,
             merge,
-            joins ->
-                clashes.refuse(
-                    new KeyChanges(session, table).changes(joins, joins.target()), false));
+            joins -> clashes.refuse(KeyChanges.changes(session, joins, joins.target()), false));
       }
     } else if (merge.changesUnmatchedRows() && merge.command().matchedActions().isEmpty()) {
       // It would write a row of a rewritten file once for each of its matches.

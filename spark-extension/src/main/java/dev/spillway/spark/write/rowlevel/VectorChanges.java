@@ -18,14 +18,17 @@ import org.apache.paimon.spark.commands.SparkDeletionVector;
 import org.apache.paimon.spark.commands.UpdatePaimonTableCommand;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.types.RowKind;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.PaimonUtils;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.Not;
 import org.apache.spark.sql.catalyst.plans.logical.DeleteAction;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.InsertAction;
@@ -40,18 +43,20 @@ import org.jspecify.annotations.Nullable;
  * @param read the latest snapshot before the files are chosen. The new vectors extend its own, so
  *     that the commit finds a conflict with any later one.
  */
-record VectorChanges(SparkSession session, FileStoreTable table, @Nullable Snapshot read)
+record VectorChanges(
+    SparkSession session, FileStoreTable table, RowCounts counts, @Nullable Snapshot read)
     implements Changes {
-  VectorChanges(SparkSession session, FileStoreTable table) {
-    this(session, table, table.snapshotManager().latestSnapshot());
+  VectorChanges(SparkSession session, FileStoreTable table, RowCounts counts) {
+    this(session, table, counts, table.snapshotManager().latestSnapshot());
   }
 
   @Override
   public void delete(DeleteFromPaimonTableCommand delete) {
     Candidates candidates = Candidates.of(delete, delete.relation(), delete.condition());
+    LogicalPlan rows = new Filter(delete.condition(), candidates.scan());
     try (var staged = new StagedFiles(session, table, Operation.DELETE)) {
       staged.commitWith(
-          delete, mark(candidates, new Filter(delete.condition(), candidates.scan())));
+          delete, mark(candidates, counts.counting(RowCounts.literal(RowKind.DELETE), rows)));
     }
   }
 
@@ -67,7 +72,8 @@ record VectorChanges(SparkSession session, FileStoreTable table, @Nullable Snaps
     }
     LogicalPlan changes =
         Rows.select(withPlace(row, scan), names, new Filter(update.condition(), scan));
-    apply(Operation.UPDATE, candidates, changes, row.size(), Literal.TrueLiteral());
+    apply(
+        Operation.UPDATE, candidates, changes, row.size(), RowCounts.literal(RowKind.UPDATE_AFTER));
   }
 
   /** As in Paimon's own MERGE, an updated row does not keep its row id. */
@@ -77,27 +83,28 @@ record VectorChanges(SparkSession session, FileStoreTable table, @Nullable Snaps
     MergeIntoPaimonTable command = merge.command();
     Candidates candidates = Candidates.of(command, command.relation(), merge.targetCondition());
     LogicalPlan target = joins.matchable(candidates.scan());
-    Attribute appended = Catalyst.column("appended", DataTypes.BooleanType);
+    Attribute kind = Catalyst.column("kind", DataTypes.ByteType);
     Attribute file = Catalyst.column(Rows.FILE, DataTypes.StringType);
     Attribute position = Catalyst.column(Rows.POSITION, DataTypes.LongType);
     LogicalPlan changes =
         joins.rows(
             target,
             merge.clauses(action -> Optional.of(change(merge, action, target))),
-            appended,
+            kind,
             file,
             position);
-    apply(Operation.MERGE, candidates, changes, merge.oldValues().size(), appended);
+    apply(Operation.MERGE, candidates, changes, merge.oldValues().size(), kind);
   }
 
   private static List<Expression> change(MergePlan merge, MergeAction action, LogicalPlan target) {
     List<Expression> values = merge.values(action);
+    Expression kind = RowCounts.literal(RowCounts.kindOf(action));
     if (action instanceof DeleteAction) {
       List<Expression> nulls =
           values.stream().<Expression>map(old -> new Literal(null, old.dataType())).toList();
-      return withPlace(Rows.with(nulls, Literal.FalseLiteral()), target);
+      return withPlace(Rows.with(nulls, kind), target);
     }
-    List<Expression> row = Rows.with(values, Literal.TrueLiteral());
+    List<Expression> row = Rows.with(values, kind);
     return action instanceof InsertAction
         ? Rows.with(
             row, new Literal(null, DataTypes.StringType), new Literal(null, DataTypes.LongType))
@@ -109,19 +116,21 @@ record VectorChanges(SparkSession session, FileStoreTable table, @Nullable Snaps
     return Rows.with(row, Rows.named(Rows.FILE, scan), Rows.named(Rows.POSITION, scan));
   }
 
-  /** Marks the place of each change, and writes the first {@code width} columns of some. */
+  /**
+   * Marks the place of each change, and writes the first {@code width} columns of all but
+   * deletions.
+   */
   private void apply(
-      Operation operation,
-      Candidates candidates,
-      LogicalPlan changes,
-      int width,
-      Expression appended) {
+      Operation operation, Candidates candidates, LogicalPlan changes, int width, Expression kind) {
     PaimonRowLevelCommand command = candidates.command();
     try (StoredRows stored = StoredRows.of(session, changes);
         var staged = new StagedFiles(session, table, operation)) {
       LogicalPlan all = stored.scan();
+      Expression appended = new Not(new EqualTo(kind, RowCounts.literal(RowKind.DELETE)));
       staged.write(
-          Catalyst.project(Scala.list(all.output()).subList(0, width), new Filter(appended, all)));
+          Catalyst.project(
+              Scala.list(all.output()).subList(0, width),
+              new Filter(appended, counts.counting(kind, all))));
       LogicalPlan replaced = new Filter(new IsNotNull(Rows.named(Rows.FILE, all)), all);
       staged.commitWith(command, mark(candidates, replaced));
     }

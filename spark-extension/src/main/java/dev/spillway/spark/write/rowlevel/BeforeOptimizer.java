@@ -1,26 +1,43 @@
 package dev.spillway.spark.write.rowlevel;
 
+import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.write.WriterChoice;
 import java.util.Optional;
 import org.apache.paimon.spark.catalyst.plans.logical.TruncatePaimonTableWithFilter;
 import org.apache.paimon.spark.commands.DeleteFromPaimonTableCommand;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.ReplaceData;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
 
 /**
- * Tags a statement with itself before it is optimized. The tag outlasts Paimon's rule that turns a
- * DELETE into a truncation, which has neither the relation nor the condition.
+ * Prepares a statement while it has the shape that analysis gave it. Tags outlast the optimizer.
  */
-public final class RememberStatement extends Rule<LogicalPlan> {
+public final class BeforeOptimizer extends Rule<LogicalPlan> {
   private static final TreeNodeTag<LogicalPlan> ANALYZED = new TreeNodeTag<>("spillway.analyzed");
   private static final TreeNodeTag<TruncatePaimonTableWithFilter> TRUNCATION =
       new TreeNodeTag<>("spillway.truncation");
 
+  private static final TreeNodeTag<RowCounts> COUNTS = new TreeNodeTag<>("spillway.rowCounts");
+
+  private final SparkSession session;
+
+  public BeforeOptimizer(SparkSession session) {
+    this.session = session;
+  }
+
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
     if (plan instanceof DeleteFromPaimonTableCommand) {
+      // Paimon may turn it into a truncation, which has neither the relation nor the condition.
       plan.setTagValue(ANALYZED, plan);
+    } else if (plan instanceof ReplaceData replace && isTaken(plan)) {
+      var counts = new RowCounts(session.sparkContext());
+      LogicalPlan counted = new CountedRewrite(replace, counts).apply();
+      counted.setTagValue(COUNTS, counts);
+      return counted;
     }
     return plan;
   }
@@ -28,7 +45,8 @@ public final class RememberStatement extends Rule<LogicalPlan> {
   /** The DELETE from which a truncation was made, tagged with that. Empty for any other plan. */
   public static Optional<LogicalPlan> deleteBehind(LogicalPlan plan) {
     if (plan instanceof TruncatePaimonTableWithFilter truncation
-        && analyzed(plan).orElse(null) instanceof DeleteFromPaimonTableCommand delete) {
+        && Scala.optional(plan.getTagValue(ANALYZED)).orElse(null)
+            instanceof DeleteFromPaimonTableCommand delete) {
       LogicalPlan copy =
           new DeleteFromPaimonTableCommand(delete.relation(), delete.table(), delete.condition());
       copy.setTagValue(TRUNCATION, truncation);
@@ -37,11 +55,19 @@ public final class RememberStatement extends Rule<LogicalPlan> {
     return Optional.empty();
   }
 
-  static Optional<LogicalPlan> analyzed(LogicalPlan optimized) {
-    return Scala.optional(optimized.getTagValue(ANALYZED));
+  /** The counts that the plan already feeds. */
+  static Optional<RowCounts> counts(LogicalPlan plan) {
+    return Scala.optional(plan.getTagValue(COUNTS));
   }
 
   static Optional<TruncatePaimonTableWithFilter> truncation(LogicalPlan delete) {
     return Scala.optional(delete.getTagValue(TRUNCATION));
+  }
+
+  private boolean isTaken(LogicalPlan plan) {
+    return RowLevelStatement.of(plan)
+        .filter(statement -> Settings.of(session).write())
+        .filter(statement -> statement.choice() instanceof WriterChoice.Columnar)
+        .isPresent();
   }
 }
