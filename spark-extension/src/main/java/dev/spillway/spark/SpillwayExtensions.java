@@ -2,8 +2,11 @@ package dev.spillway.spark;
 
 import dev.spillway.spark.changes.plan.ReadRules;
 import dev.spillway.spark.scan.ScanRules;
+import dev.spillway.spark.settings.Settings;
+import dev.spillway.spark.shim.ListedSettings;
 import dev.spillway.spark.shim.VersionCheck;
 import dev.spillway.spark.support.SupportFunction;
+import dev.spillway.spark.support.VersionFunction;
 import dev.spillway.spark.write.plan.WriteRules;
 import org.apache.spark.sql.SparkSessionExtensions;
 import scala.runtime.AbstractFunction1;
@@ -20,6 +23,8 @@ public final class SpillwayExtensions extends AbstractFunction1<SparkSessionExte
     WriteRules.inject(extensions);
     ReadRules.inject(extensions);
     SupportFunction.inject(extensions);
+    VersionFunction.inject(extensions);
+    ListedSettings.add(Settings.ALL);
     return BoxedUnit.UNIT;
   }
 }

@@ -7,10 +7,10 @@ import java.nio.charset.StandardCharsets;
 import java.util.Objects;
 
 /** The version that the build wrote beside this class. */
-final class SpillwayVersion {
+public final class SpillwayVersion {
   private SpillwayVersion() {}
 
-  static String current() {
+  public static String current() {
     try (InputStream in = SpillwayVersion.class.getResourceAsStream("version.txt")) {
       return new String(
               Objects.requireNonNull(in, "The jar lacks its version.txt").readAllBytes(),

@@ -24,6 +24,7 @@ class PackagedJarIT {
 
       assertThat(roots)
           .containsExactlyInAnyOrder(
+              "dev/spillway/CommitConflictException.class",
               "dev/spillway/SpillwayException.class",
               "dev/spillway/package-info.class",
               "dev/spillway/arrow",
