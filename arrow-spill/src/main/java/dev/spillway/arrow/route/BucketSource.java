@@ -10,13 +10,13 @@ import org.apache.paimon.table.PostponeUtils;
 
 /** Where a row's bucket comes from. It is settled once, as a write starts. */
 public sealed interface BucketSource extends Serializable
-    permits BucketSource.None, BucketSource.Counted, DynamicBuckets {
+    permits BucketSource.None, BucketSource.Counted, DynamicBuckets, KeyBuckets {
 
   /**
    * Reads what it needs of the table's latest snapshot.
    *
    * @param tasks among how many the rows are shuffled to be written
-   * @param lookupTasks among how many a hash index is divided, as {@link DynamicBuckets#shares}
+   * @param lookupTasks among how many an index of keys is divided, as {@link DynamicBuckets#shares}
    */
   static BucketSource of(FileStoreTable table, boolean overwrite, int tasks, int lookupTasks) {
     return switch (table.bucketMode()) {
@@ -24,7 +24,7 @@ public sealed interface BucketSource extends Serializable
       case HASH_FIXED -> new Counted(table.coreOptions().bucket(), Map.of());
       case POSTPONE_MODE -> Counted.ofPostponed(table, overwrite);
       case HASH_DYNAMIC -> DynamicBuckets.of(table, overwrite, tasks, lookupTasks);
-      case KEY_DYNAMIC -> throw new IllegalArgumentException("Cross-partition keys have no route");
+      case KEY_DYNAMIC -> KeyBuckets.of(table, overwrite, lookupTasks);
     };
   }
 

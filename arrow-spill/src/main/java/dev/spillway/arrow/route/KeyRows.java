@@ -9,13 +9,13 @@ import org.apache.paimon.types.DataTypeRoot;
 import org.apache.paimon.types.RowType;
 
 /** A batch's keys as the binary rows that Paimon hashes. */
-final class KeyRows {
+public final class KeyRows {
   private final KeyProjection projection;
   // A lone INT or BIGINT key, the usual kind, is set in place instead of being projected.
   private final int numberColumn;
   private final BinaryRow number = BinaryRow.singleColumn(0);
 
-  KeyRows(RowType type, List<String> keys) {
+  public KeyRows(RowType type, List<String> keys) {
     this.projection = new KeyProjection(type, keys);
     boolean isNumber =
         keys.size() == 1
@@ -24,7 +24,7 @@ final class KeyRows {
   }
 
   /** The result is reused by the next call. */
-  BinaryRow at(Batch batch, int row) {
+  public BinaryRow at(Batch batch, int row) {
     if (numberColumn < 0 || batch.column(numberColumn).isNull(row)) {
       return projection.apply(batch, row);
     }

@@ -15,7 +15,7 @@ import org.apache.paimon.types.RowType;
  * Finds each row's partition among the {@link Slots}. Paimon's form of one is built only the first
  * time.
  */
-final class Partitions {
+public final class Partitions {
   private final KeyProjection projection;
   private final OrderedBytes encoding;
   private final int firstColumn;
@@ -27,7 +27,7 @@ final class Partitions {
   private int[] idsOfNumbers = new int[16];
   private int[] idsOfEncodings = new int[16];
 
-  Partitions(RowType type, List<String> keys, Slots slots) {
+  public Partitions(RowType type, List<String> keys, Slots slots) {
     this.slots = slots;
     this.projection = new KeyProjection(type, keys);
     this.encoding = new OrderedBytes(type, keys, false);
@@ -35,7 +35,7 @@ final class Partitions {
     this.loneColumn = keys.size() == 1;
   }
 
-  void assign(Batch batch, int[] ids) {
+  public void assign(Batch batch, int[] ids) {
     int rows = batch.rows();
     if (loneColumn && batch.column(firstColumn) instanceof FixedColumn column) {
       for (int row = 0; row < rows; row++) {

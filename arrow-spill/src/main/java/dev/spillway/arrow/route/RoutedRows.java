@@ -39,7 +39,11 @@ public final class RoutedRows implements AutoCloseable {
   public RoutedRows(
       FileStoreTable table, Routing routing, Batch values, BufferAllocator allocator) {
     InputLayout layout = routing.input();
-    boolean hasKinds = layout.kinds() || table.coreOptions().rowkindField().isPresent();
+    // A key that moves leaves a delete behind.
+    boolean hasKinds =
+        layout.kinds()
+            || table.coreOptions().rowkindField().isPresent()
+            || routing.buckets() instanceof KeyBuckets;
     List<Column> all = new ArrayList<>(values.columns());
     this.allocator = allocator;
     this.types = new ArrayList<>(layout.values().getFieldTypes());
@@ -66,6 +70,11 @@ public final class RoutedRows implements AutoCloseable {
   /** All columns. They are complete once the rows are routed. */
   public Batch columns() {
     return columns;
+  }
+
+  /** The types of all columns. */
+  public List<DataType> types() {
+    return List.copyOf(types);
   }
 
   /** An empty batch of the same columns, whose memory counts as this one's. */
@@ -131,7 +140,7 @@ public final class RoutedRows implements AutoCloseable {
   }
 
   /** Where {@link InputLayout#ORDER} is among the columns, or -1. */
-  int orderColumn() {
+  public int orderColumn() {
     return orderColumn;
   }
 

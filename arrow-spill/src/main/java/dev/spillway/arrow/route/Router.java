@@ -34,8 +34,9 @@ public final class Router {
     this.buckets = buckets;
     this.rows = rows;
     this.checks = new RowChecks(table, allocator);
+    // Rows that wait for their key's place must keep their order, whatever their partitions.
     this.partitions =
-        table.partitionKeys().isEmpty()
+        table.partitionKeys().isEmpty() || buckets instanceof KeyBuckets
             ? null
             : new Partitions(table.rowType(), table.partitionKeys(), rows.slots());
     this.index =
@@ -43,6 +44,11 @@ public final class Router {
     this.lookup = dynamic == null ? null : new IndexLookup(table, dynamic, index);
     if (dynamic != null) {
       this.bucketOfRow = byHash(table.schema(), dynamic, rows);
+    } else if (buckets instanceof KeyBuckets shares) {
+      KeyRows keys = new KeyRows(table.rowType(), table.primaryKeys());
+      this.bucketOfRow =
+          (row, partitionId) ->
+              Slot.waitingFor(shares.shareOf(keys.at(rows.input(), row).hashCode()));
     } else if (buckets instanceof BucketSource.Counted) {
       this.bucketOfRow = byFunction(table, rows);
     } else {

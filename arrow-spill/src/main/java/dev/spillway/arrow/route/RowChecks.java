@@ -68,6 +68,8 @@ public final class RowChecks {
     if (kinds != null) {
       if (kindColumn >= 0) {
         parseKinds((BytesColumn) batch.column(kindColumn), kinds);
+      } else if (kinds.size() < batch.rows()) {
+        kinds.appendRepeated(RowKind.INSERT.toByteValue(), batch.rows() - kinds.size());
       }
       checkKinds(kinds);
     }

@@ -1,5 +1,6 @@
 package dev.spillway.arrow.route;
 
+import java.io.Serializable;
 import org.apache.paimon.data.BinaryRow;
 
 /**
@@ -10,7 +11,7 @@ import org.apache.paimon.data.BinaryRow;
  *
  * @param totalBuckets how many buckets the partition has, or -1 if that is not fixed
  */
-public record Slot(BinaryRow partition, int bucket, int totalBuckets) {
+public record Slot(BinaryRow partition, int bucket, int totalBuckets) implements Serializable {
   /** The bucket of the rows that wait for this share or assigner. */
   static int waitingFor(int awaited) {
     return ~awaited;

@@ -53,7 +53,7 @@ public final class Slots {
     return id;
   }
 
-  int partitionOf(int id) {
+  public int partitionOf(int id) {
     return (int) (ids.values()[id] >>> Integer.SIZE);
   }
 

@@ -42,7 +42,7 @@ public final class ParcelPacker implements RoutedInput, Spillable, AutoCloseable
 
   /** Where the parcels go. */
   public enum Leg {
-    /** To the tasks that each hold a share of a large hash index. */
+    /** To the tasks that each hold a share of a large hash index, or of the table's keys. */
     TO_INDEX,
     TO_WRITERS
   }

@@ -13,9 +13,11 @@ import org.apache.paimon.table.FileStoreTable;
  * @param mergeable whether the engine may give several of those to one task when they are small
  * @param assigners how many pick dynamic buckets for new keys, unless the table says otherwise
  * @param indexShares if more than one, the rows first go to this many tasks, which each hold a part
- *     of a hash index that is too large for one
+ *     of a hash index that is too large for one, or of keys that cross partitions
+ * @param sharesMergeable the same as {@code mergeable}, for those tasks
  */
-public record ShufflePlan(int tasks, boolean mergeable, int assigners, int indexShares) {
+public record ShufflePlan(
+    int tasks, boolean mergeable, int assigners, int indexShares, boolean sharesMergeable) {
   private static final int TASKS_PER_CORE = 2;
 
   /**
@@ -31,7 +33,7 @@ public record ShufflePlan(int tasks, boolean mergeable, int assigners, int index
 
   /** For a write whose rows all stay in one task. */
   public static ShufflePlan ofOneTask(FileStoreTable table, Engine engine) {
-    return new ShufflePlan(1, false, assigners(table, engine, 1), 1);
+    return new ShufflePlan(1, false, assigners(table, engine, 1), 1, false);
   }
 
   public static ShufflePlan of(FileStoreTable table, boolean overwrite, Engine engine) {
@@ -43,12 +45,20 @@ public record ShufflePlan(int tasks, boolean mergeable, int assigners, int index
             && useful <= engine.partitions()
             && !needsEveryTask(table, useful, engine);
     int tasks = mergeable ? engine.partitions() : useful;
+    if (table.bucketMode() == BucketMode.KEY_DYNAMIC) {
+      // Each of these tasks opens buckets of its own, so a small write should have few.
+      Integer chosen = table.coreOptions().dynamicBucketAssignerParallelism();
+      int placers = Math.max(2, Objects.requireNonNullElse(chosen, engine.partitions()));
+      boolean few = engine.adaptive() && chosen == null && placers == engine.partitions();
+      return new ShufflePlan(tasks, mergeable, placers, placers, few);
+    }
     int shares = dynamic && !overwrite ? DynamicBuckets.sharesNeeded(table) : 1;
     return new ShufflePlan(
         tasks,
         mergeable,
         assigners(table, engine, tasks),
-        shares == 1 ? 1 : Math.max(shares, engine.cores()));
+        shares == 1 ? 1 : Math.max(shares, engine.cores()),
+        false);
   }
 
   /** Whether a small write would gain from having its tasks merged. */

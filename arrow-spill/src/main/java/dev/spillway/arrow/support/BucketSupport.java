@@ -36,12 +36,27 @@ final class BucketSupport {
     } else if (options.bucket() == -1
         && !primaryKeys.isEmpty()
         && !primaryKeys.containsAll(partitionKeys)) {
-      return List.of(
-          because(
-              "the table's keys can move between partitions",
-              "Copy the rows to a new table whose primary key includes every partition column."));
+      return crossing(options);
     }
     return List.of();
+  }
+
+  /** Under these, Paimon's own writer leaves a key in two partitions on purpose. */
+  private static List<Fallback> crossing(CoreOptions options) {
+    List<Fallback> reasons = new ArrayList<>();
+    if (options.crossPartitionUpsertIndexTtl() != null) {
+      reasons.add(
+          because(
+              "keys can move between partitions, and old ones are forgotten",
+              "Unset '" + CoreOptions.CROSS_PARTITION_UPSERT_INDEX_TTL.key() + "'."));
+    }
+    if (options.ignoreDelete()) {
+      reasons.add(
+          because(
+              "keys can move between partitions, and the table ignores the deletes that move them",
+              "Copy the rows to a new table without 'ignore-delete'."));
+    }
+    return reasons;
   }
 
   private static List<Fallback> postponed(

@@ -96,6 +96,11 @@ public final class PlannedWrite {
             && table.coreOptions().partitionSinkStrategy() == PartitionSinkStrategy.HASH);
   }
 
+  /** Whether even a few rows must meet the table's keys in a shuffle, to find their buckets. */
+  public boolean placesKeys() {
+    return request.target().table().bucketMode() == BucketMode.KEY_DYNAMIC;
+  }
+
   /** Settles the shuffle on the first call. A write that never calls this has none. */
   public synchronized ShufflePlan shuffle() {
     if (shuffle == null) {
@@ -133,7 +138,7 @@ public final class PlannedWrite {
     SparkSession session = request.session();
     String adaptive = SQLConf.ADAPTIVE_EXECUTION_ENABLED().key();
     String before = session.conf().get(adaptive);
-    if (request.target().table().bucketMode() == BucketMode.HASH_DYNAMIC
+    if ((request.target().table().bucketMode() == BucketMode.HASH_DYNAMIC || placesKeys())
         && ShufflePlan.leavesMostTasksIdle(engine())) {
       session.conf().set(adaptive, session.sparkContext().conf().getBoolean(adaptive, true));
     }

@@ -4,6 +4,7 @@ import dev.spillway.arrow.support.Fallback;
 import dev.spillway.arrow.support.TableSupport;
 import dev.spillway.spark.settings.Settings;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -11,6 +12,7 @@ import org.apache.paimon.Snapshot.Operation;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.spark.commands.SchemaEvolutionHelper$;
 import org.apache.paimon.spark.write.PaimonWriteOptions;
+import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
@@ -39,10 +41,27 @@ public record WriteRequest(
   private List<Fallback> reasonsForStock() {
     FileStoreTable table =
         mergesSchema() ? evolvedInMemory().getOrElse(target::table) : target.table();
-    return Stream.concat(
-            TableSupport.reasons(table, target.overwritten() != null).stream(),
-            inputReasons(table).stream())
+    return Stream.of(
+            TableSupport.reasons(table, target.overwritten() != null),
+            overwriteReasons(),
+            inputReasons(table))
+        .flatMap(List::stream)
         .toList();
+  }
+
+  private List<Fallback> overwriteReasons() {
+    Map<String, String> partition = target.overwritten();
+    FileStoreTable table = target.table();
+    if (table.bucketMode() != BucketMode.KEY_DYNAMIC
+        || partition == null
+        || (partition.isEmpty() && !table.coreOptions().dynamicPartitionOverwrite())) {
+      return List.of();
+    }
+    return List.of(
+        new Fallback(
+            Fallback.Reason.BUCKET_MODE,
+            "it overwrites some partitions of a table whose keys can move between them",
+            "DELETE those partitions' rows, and then INSERT INTO the table."));
   }
 
   Optional<Fallback> checkInput(FileStoreTable table) {

@@ -40,7 +40,7 @@ class ArchitectureTest {
   /** A package may use only those before it. A dot is the module's own package. */
   private static final Map<String, String> ORDER =
       Map.of(
-          WRITER, SHARED + " support spill route shuffle buffer file compact write",
+          WRITER, SHARED + " support spill route shuffle buffer assign file compact write",
           READER, ". split history schema plan stream records index cache diff",
           SPARK,
               "shim paimon settings task commit vector write write.exec input sink write.rowlevel write.plan scan changes changes.plan view view.delta view.plan support .");

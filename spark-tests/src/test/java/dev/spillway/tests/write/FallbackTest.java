@@ -35,7 +35,7 @@ class FallbackTest {
       quoteCharacter = '"',
       textBlock =
           """
-          BUCKET_MODE     | INT            | 'primary-key'='k', 'partition'='v'
+          BUCKET_MODE     | INT            | 'primary-key'='k', 'partition'='v', 'cross-partition-upsert.index-ttl'='1 d'
           BUCKET_MODE     | INT            | 'primary-key'='k', 'bucket'='-2'
           FILE_FORMAT     | INT            | 'file.format'='orc'
           FILE_FORMAT     | INT            | 'primary-key'='k', 'bucket'='1', 'file.format.per.level'='0:avro'

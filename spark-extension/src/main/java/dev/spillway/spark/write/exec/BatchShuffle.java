@@ -1,9 +1,12 @@
 package dev.spillway.spark.write.exec;
 
+import dev.spillway.arrow.assign.KeyPlacer;
+import dev.spillway.arrow.route.KeyBuckets;
 import dev.spillway.arrow.route.Routing;
 import dev.spillway.arrow.shuffle.ParcelPacker;
 import dev.spillway.arrow.shuffle.ParcelPacker.Addressed;
 import dev.spillway.arrow.shuffle.ParcelUnpacker;
+import dev.spillway.spark.task.LocalDisk;
 import dev.spillway.spark.task.TaskMemory;
 import dev.spillway.spark.vector.Ingest;
 import java.io.IOException;
@@ -11,6 +14,7 @@ import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
+import org.apache.commons.lang3.function.Failable;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -61,9 +65,11 @@ final class BatchShuffle implements Iterator<Addressed> {
 
   static BatchShuffle ofParcels(Spec spec, Iterator<InternalRow> parcels) {
     ParcelPacker packer = newPacker(spec);
+    if (spec.routing().buckets() instanceof KeyBuckets) {
+      return new BatchShuffle(packer, placing(spec, parcels, packer));
+    }
     ParcelUnpacker unpacker = new ParcelUnpacker(packer);
-    // Listeners run in reverse, so this is closed before the packer.
-    TaskContext.get().addTaskCompletionListener((TaskCompletionListener) task -> unpacker.close());
+    closeWithTask(unpacker);
     return new BatchShuffle(
         packer,
         () -> {
@@ -73,6 +79,39 @@ final class BatchShuffle implements Iterator<Addressed> {
           unpacker.unpack(ParcelRows.parcelIn(parcels.next()));
           return true;
         });
+  }
+
+  /** The last one registered is closed first. */
+  static void closeWithTask(AutoCloseable resource) {
+    TaskContext.get()
+        .addTaskCompletionListener((TaskCompletionListener) task -> Failable.run(resource::close));
+  }
+
+  private static Feed placing(Spec spec, Iterator<InternalRow> parcels, ParcelPacker packer) {
+    TaskContext task = TaskContext.get();
+    var place =
+        new KeyPlacer.Task(
+            task.partitionId(),
+            task.numPartitions(),
+            new TaskMemory(task.taskMemoryManager()),
+            new LocalDisk());
+    var placer = new KeyPlacer(spec.table(), spec.routing(), packer, place);
+    closeWithTask(placer);
+    return () -> {
+      if (!parcels.hasNext()) {
+        task.killTaskIfInterrupted();
+        boolean more = placer.placeSome();
+        task.taskMetrics().incDiskBytesSpilled(more ? 0 : placer.spilledBytes());
+        return more;
+      }
+      InternalRow parcel = parcels.next();
+      if (ParcelRows.senderOf(parcel) == ParcelRows.FROM_TABLE) {
+        placer.addStoredKeys(ParcelRows.parcelIn(parcel));
+      } else {
+        placer.addRows(ParcelRows.parcelIn(parcel), ParcelRows.senderOf(parcel));
+      }
+      return true;
+    };
   }
 
   @Override
@@ -104,7 +143,7 @@ final class BatchShuffle implements Iterator<Addressed> {
     ParcelPacker packer =
         new ParcelPacker(spec.table(), spec.routing(), spec.leg(), spec.tasks(), memory);
     memory.spillFrom(packer);
-    task.addTaskCompletionListener((TaskCompletionListener) ended -> packer.close());
+    closeWithTask(packer);
     return packer;
   }
 

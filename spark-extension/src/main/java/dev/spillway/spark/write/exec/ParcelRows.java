@@ -20,6 +20,9 @@ import org.apache.spark.unsafe.hash.Murmur3_x86_32;
 
 /** Parcels as the rows that Spark shuffles. Hash partitioning on the token picks the task. */
 final class ParcelRows {
+  /** The sender of a parcel of stored keys. */
+  static final int FROM_TABLE = -1;
+
   /** The seed of Spark's hash partitioning. Another would cost balance, not correctness. */
   private static final int HASH_SEED = 42;
 
@@ -29,7 +32,8 @@ final class ParcelRows {
       new StructType()
           .add("token", DataTypes.IntegerType, false, MARK)
           .add("slots", DataTypes.BinaryType, false)
-          .add("parcel", DataTypes.BinaryType, false);
+          .add("parcel", DataTypes.BinaryType, false)
+          .add("sender", DataTypes.IntegerType, false);
 
   private ParcelRows() {}
 
@@ -57,7 +61,7 @@ final class ParcelRows {
     return tokens;
   }
 
-  static Iterator<InternalRow> of(Iterator<Addressed> parcels, int[] tokens) {
+  static Iterator<InternalRow> of(Iterator<Addressed> parcels, int[] tokens, int sender) {
     UnsafeRowWriter row = new UnsafeRowWriter(SCHEMA.size());
     return IteratorUtils.transformedIterator(
         parcels,
@@ -66,8 +70,14 @@ final class ParcelRows {
           row.write(0, tokens[addressed.task()]);
           row.write(1, addressed.parcel().slots());
           row.write(2, addressed.parcel().rows());
+          row.write(3, sender);
           return row.getRow();
         });
+  }
+
+  /** The number of the task that packed it, or {@link #FROM_TABLE}. */
+  static int senderOf(InternalRow row) {
+    return row.getInt(3);
   }
 
   static Parcel parcelIn(InternalRow row) {

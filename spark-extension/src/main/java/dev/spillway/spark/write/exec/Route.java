@@ -35,7 +35,9 @@ public final class Route extends LogicalPlan {
   public static LogicalPlan shuffle(LogicalPlan query, PlannedWrite write) {
     ShufflePlan plan = write.shuffle();
     LogicalPlan rows =
-        plan.indexShares() == 1 ? query : shuffle(query, write, plan.indexShares(), false);
+        plan.indexShares() == 1
+            ? query
+            : shuffle(query, write, plan.indexShares(), plan.sharesMergeable());
     return shuffle(rows, write, plan.tasks(), plan.mergeable());
   }
 

@@ -1,10 +1,14 @@
 package dev.spillway.spark.write.exec;
 
+import dev.spillway.arrow.route.KeyBuckets;
 import dev.spillway.arrow.shuffle.ParcelPacker.Leg;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.PlannedWrite;
 import java.util.Iterator;
 import java.util.List;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.api.java.function.Function;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -34,20 +38,27 @@ public final class SpillwayRouteExec extends SparkPlan implements InputNode {
     boolean getsParcels = ParcelRows.areOutputOf(child);
     Leg leg = write.shuffle().indexShares() == 1 || getsParcels ? Leg.TO_WRITERS : Leg.TO_INDEX;
     var spec = new BatchShuffle.Spec(write.start().spec().table(), write.routing(), leg, tasks);
+    int[] tokens = ParcelRows.tokensFor(tasks);
     if (getsParcels) {
-      return pack(child.execute(), parcels -> BatchShuffle.ofParcels(spec, parcels));
-    } else if (child.supportsColumnar()) {
-      return pack(input.batchesOf(child), batches -> BatchShuffle.ofBatches(spec, batches));
+      return pack(child.execute(), tokens, parcels -> BatchShuffle.ofParcels(spec, parcels)).rdd();
     }
-    return pack(child.execute(), rows -> BatchShuffle.ofRows(spec, rows));
+    JavaRDD<InternalRow> packed =
+        child.supportsColumnar()
+            ? pack(input.batchesOf(child), tokens, batches -> BatchShuffle.ofBatches(spec, batches))
+            : pack(child.execute(), tokens, rows -> BatchShuffle.ofRows(spec, rows));
+    if (spec.routing().buckets() instanceof KeyBuckets buckets) {
+      var spark = JavaSparkContext.fromSparkContext(sparkContext());
+      return packed.union(StoredKeyScan.of(spark, spec.table(), buckets, tokens)).rdd();
+    }
+    return packed.rdd();
   }
 
-  private <T> RDD<InternalRow> pack(RDD<T> source, Function<Iterator<T>, BatchShuffle> packer) {
-    int[] tokens = ParcelRows.tokensFor(tasks);
+  private static <T> JavaRDD<InternalRow> pack(
+      RDD<T> source, int[] tokens, Function<Iterator<T>, BatchShuffle> packer) {
     return source
         .toJavaRDD()
-        .mapPartitions(items -> ParcelRows.of(packer.call(items), tokens))
-        .rdd();
+        .mapPartitions(
+            items -> ParcelRows.of(packer.call(items), tokens, TaskContext.getPartitionId()));
   }
 
   @Override

@@ -116,7 +116,7 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
   private static LogicalPlan columnar(V2WriteCommand command, PlannedWrite write) {
     LogicalPlan query = command.query();
     write.takeRowsFrom(query);
-    boolean routed = write.needsShuffle() && !isSmall(query);
+    boolean routed = write.placesKeys() || (write.needsShuffle() && !isSmall(query));
     if (write.needsShuffle()) {
       query = routed ? Route.shuffle(query, write) : new Repartition(1, false, query);
     }
