@@ -19,8 +19,6 @@ public enum ChangeLayout {
   ROW_KIND,
   /** The same with the version as a last column, for a sink that must keep the order of commits. */
   VERSIONED_ROW_KIND,
-  /** The same, under a name that is not meant for the query. */
-  HIDDEN_VERSION_ROW_KIND,
   /** Paimon's binlog: an audit log with each column as an array, for both images of an update. */
   BINLOG,
   /** The table's columns alone, for inserts and the after-images of updates. */
@@ -28,7 +26,7 @@ public enum ChangeLayout {
   /** The table's columns, then the change's type, version and time. */
   CHANGE_FEED;
 
-  static final String VERSION = "_commit_version";
+  private static final String VERSION = "_commit_version";
   private static final String ROW_KIND_COLUMN = "rowkind";
   private static final String CHANGE_TYPE = "_change_type";
 
@@ -47,7 +45,7 @@ public enum ChangeLayout {
   /** The column of kinds, if each row is one change and every kind shows. */
   Optional<String> kindColumn() {
     return switch (this) {
-      case ROW_KIND, VERSIONED_ROW_KIND, HIDDEN_VERSION_ROW_KIND -> Optional.of(ROW_KIND_COLUMN);
+      case ROW_KIND, VERSIONED_ROW_KIND -> Optional.of(ROW_KIND_COLUMN);
       case CHANGE_FEED -> Optional.of(CHANGE_TYPE);
       case BINLOG, AFTER_IMAGES -> Optional.empty();
     };
@@ -57,7 +55,7 @@ public enum ChangeLayout {
   List<Description> trailer() {
     return switch (this) {
       case ROW_KIND, BINLOG, AFTER_IMAGES -> List.of();
-      case VERSIONED_ROW_KIND, HIDDEN_VERSION_ROW_KIND -> List.of(Description.VERSION);
+      case VERSIONED_ROW_KIND -> List.of(Description.VERSION);
       case CHANGE_FEED -> List.of(Description.values());
     };
   }
@@ -77,8 +75,7 @@ public enum ChangeLayout {
             case VERSION ->
                 schema.add(
                     unlessTaken(
-                        table,
-                        this == HIDDEN_VERSION_ROW_KIND ? ChangeFeed.HIDDEN_VERSION : VERSION),
+                        table, this == VERSIONED_ROW_KIND ? ChangeFeed.HIDDEN_VERSION : VERSION),
                     DataTypes.LongType,
                     false);
             case TIME ->
@@ -88,7 +85,7 @@ public enum ChangeLayout {
     return CharVarcharUtils.replaceCharVarcharWithStringInSchema(schema);
   }
 
-  static boolean hasColumn(SourceTable table, String name) {
+  private static boolean hasColumn(SourceTable table, String name) {
     return table.schema().fieldNames().stream().anyMatch(name::equalsIgnoreCase);
   }
 

@@ -6,11 +6,9 @@ import dev.spillway.changelog.history.Timestamps;
 import dev.spillway.changelog.plan.BatchRange;
 import dev.spillway.changelog.stream.ChangeStream;
 import dev.spillway.spark.input.ChangeFeed;
-import dev.spillway.spark.sink.VersionedChanges;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.types.StructType;
@@ -18,7 +16,7 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
 
 /** A Paimon table's changes as a read-only Spark table: a stream, or a batch with a fixed range. */
-public final class SparkChangeTable implements ChangeFeed, VersionedChanges {
+public final class SparkChangeTable implements ChangeFeed {
   private final SparkSession session;
   private final ChangeSource source;
   private final Timestamps times;
@@ -49,14 +47,6 @@ public final class SparkChangeTable implements ChangeFeed, VersionedChanges {
   }
 
   @Override
-  public Optional<Table> withCommitVersion() {
-    return source.layout() != ChangeLayout.ROW_KIND
-            || ChangeLayout.hasColumn(source.table(), ChangeLayout.VERSION)
-        ? Optional.empty()
-        : Optional.of(in(ChangeLayout.VERSIONED_ROW_KIND));
-  }
-
-  @Override
   public SourceTable source() {
     return source.table();
   }
@@ -68,9 +58,7 @@ public final class SparkChangeTable implements ChangeFeed, VersionedChanges {
 
   @Override
   public ChangeFeed withVersion() {
-    return source.layout() == ChangeLayout.ROW_KIND
-        ? in(ChangeLayout.HIDDEN_VERSION_ROW_KIND)
-        : this;
+    return source.layout() == ChangeLayout.ROW_KIND ? in(ChangeLayout.VERSIONED_ROW_KIND) : this;
   }
 
   @Override

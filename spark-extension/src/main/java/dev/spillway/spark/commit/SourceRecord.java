@@ -1,6 +1,6 @@
 package dev.spillway.spark.commit;
 
-import dev.spillway.SpillwayException;
+import dev.spillway.CommitConflictException;
 import dev.spillway.spark.commit.Feeder.Since;
 import dev.spillway.spark.commit.GuardedTables.AtomicStep;
 import dev.spillway.spark.commit.RecordCopies.Copy;
@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.Snapshot.CommitKind;
@@ -45,10 +46,10 @@ public final class SourceRecord {
   }
 
   /** The record is no longer the one that was read, so nothing was committed. */
-  public static final class Overtaken extends SpillwayException {
+  public static final class Overtaken extends CommitConflictException {
     private static final long serialVersionUID = 1L;
 
-    private Overtaken(String table) {
+    public Overtaken(String table) {
       super(
           """
           Cannot commit to %s: after this write began, another run of it committed first, or the \
@@ -115,6 +116,29 @@ public final class SourceRecord {
    * @throws Overtaken unless what the mode relies on still holds at the commit's atomic step
    */
   public void commit(Feeder next, Mode mode, Consumer<FileStoreTable> write) {
+    commit(
+        now -> {
+          checkUnchanged(next.id(), now);
+          return List.of(next);
+        },
+        mode,
+        write);
+  }
+
+  /** Throws {@link Overtaken} unless a later reading has this feeder as this one does. */
+  public void checkUnchanged(String id, SourceRecord now) {
+    if (!same(feeder(id).stream().toList(), now.feeder(id).stream().toList())) {
+      throw new Overtaken(table.fullName());
+    }
+  }
+
+  /**
+   * The same for feeders that are known only once the write's tasks are done.
+   *
+   * @param next is given the record that the commit would follow, at each try, and checks it
+   */
+  public void commit(
+      Function<SourceRecord, List<Feeder>> next, Mode mode, Consumer<FileStoreTable> write) {
     var guard = new RecordGuard(next, mode);
     var options = new Options();
     options.set(CoreOptions.SNAPSHOT_IGNORE_EMPTY_COMMIT, false);
@@ -189,13 +213,13 @@ public final class SourceRecord {
   }
 
   private final class RecordGuard implements GuardedTables.Guard {
-    private final Feeder next;
+    private final Function<SourceRecord, List<Feeder>> next;
     private final Mode mode;
     private @Nullable Copy offered;
     private String record = "";
     private long lastMarked;
 
-    RecordGuard(Feeder next, Mode mode) {
+    RecordGuard(Function<SourceRecord, List<Feeder>> next, Mode mode) {
       this.next = next;
       this.mode = mode;
     }
@@ -214,8 +238,10 @@ public final class SourceRecord {
         throw new Overtaken(table.fullName());
       }
       List<Feeder> all = new ArrayList<>(mode == Mode.OVERWRITE ? List.of() : now.feeders);
-      all.removeIf(feeder -> feeder.id().equals(next.id()));
-      all.add(next);
+      for (Feeder committing : next.apply(now)) {
+        all.removeIf(feeder -> feeder.id().equals(committing.id()));
+        all.add(committing);
+      }
       record = FeederJson.write(all);
       offered = Copy.pending(snapshot);
       copies.begin(offered, record);
@@ -245,8 +271,7 @@ public final class SourceRecord {
 
     private boolean stillHolds(SourceRecord now) {
       return switch (mode) {
-        case SHARED ->
-            same(feeder(next.id()).stream().toList(), now.feeder(next.id()).stream().toList());
+        case SHARED -> true;
         case OVERWRITE -> same(feeders, now.feeders);
         case EXCLUSIVE -> same(feeders, now.feeders) && hasSameRowsAs(now);
       };
@@ -260,10 +285,10 @@ public final class SourceRecord {
       }
       return now.snapshot >= snapshot;
     }
+  }
 
-    private static boolean same(List<Feeder> read, List<Feeder> now) {
-      return read.size() == now.size()
-          && read.stream().allMatch(feeder -> now.stream().anyMatch(feeder::isSameCommitAs));
-    }
+  private static boolean same(List<Feeder> read, List<Feeder> now) {
+    return read.size() == now.size()
+        && read.stream().allMatch(feeder -> now.stream().anyMatch(feeder::isSameCommitAs));
   }
 }

@@ -22,24 +22,21 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 
-/**
- * An input whose rows are changes: one of its columns says what to do with each.
- *
- * @param unstored the columns that describe a change and that the table does not have
- */
-public record ChangeInput(Spelling spelling, List<String> unstored) {
-  public static final String VERSION = "_commit_version";
-  private static final String TIMESTAMP = "_commit_timestamp";
-  private static final String KIND = InputLayout.KIND;
+/** An input whose rows are changes: one of its columns says what to do with each. */
+public record ChangeInput(Spelling spelling) {
+  static final String VERSION = "_commit_version";
+  static final String TIMESTAMP = "_commit_timestamp";
   private static final String ORDER = InputLayout.ORDER;
   private static final String ARRIVAL = "_arrival_order_";
 
   /** A column of kinds, with its words in the order of Paimon's byte values. */
-  public enum Spelling {
+  enum Spelling {
+    /** In the words of either other, since a union may have both. */
+    HIDDEN(HiddenColumns.KIND, ""),
     CHANGE_FEED("_change_type", "insert update_preimage update_postimage delete"),
     CHANGELOG("rowkind", "+I -U +U -D");
 
-    public final String column;
+    final String column;
     private final String words;
 
     Spelling(String column, String words) {
@@ -47,8 +44,18 @@ public record ChangeInput(Spelling spelling, List<String> unstored) {
       this.words = words;
     }
 
-    private Column is(RowKind kind) {
-      return column(column).equalTo(words.split(" ", -1)[kind.toByteValue()]);
+    String word(RowKind kind) {
+      return words.split(" ", -1)[kind.toByteValue()];
+    }
+
+    private Column is(Column value, RowKind kind) {
+      return this == HIDDEN
+          ? value.isin(CHANGE_FEED.word(kind), CHANGELOG.word(kind))
+          : value.equalTo(word(kind));
+    }
+
+    private Column retracts(Column value) {
+      return is(value, RowKind.UPDATE_BEFORE).or(is(value, RowKind.DELETE));
     }
   }
 
@@ -64,25 +71,39 @@ public record ChangeInput(Spelling spelling, List<String> unstored) {
     return Arrays.stream(Spelling.values())
         .filter(spelling -> given.has(spelling.column) && !stored.has(spelling.column))
         .findFirst()
-        .map(
-            spelling ->
-                new ChangeInput(
-                    spelling, stored.lacking(List.of(spelling.column, VERSION, TIMESTAMP))));
+        .map(ChangeInput::new);
   }
 
-  /** The columns that belong in the table. */
-  public StructType values(Dataset<Row> input) {
-    return input.drop(unstored.toArray(String[]::new)).schema();
+  /**
+   * The order of a query's rows: by version, and retractions first within one. Empty if there is no
+   * version to go by.
+   *
+   * @param ownVersion whether the query's own {@code _commit_version} counts
+   */
+  static Optional<Column> order(
+      StructType input, Optional<ChangeInput> changes, boolean ownVersion) {
+    ColumnNames given = ColumnNames.of(input);
+    String version = ownVersion ? VERSION : HiddenColumns.VERSION;
+    if (!given.has(version)) {
+      return Optional.empty();
+    }
+    Column retracts =
+        given.has(HiddenColumns.ORDERING_KIND)
+            ? Spelling.HIDDEN.retracts(column(HiddenColumns.ORDERING_KIND))
+            : changes
+                .map(it -> it.spelling.retracts(column(it.spelling.column)))
+                .orElse(lit(false));
+    Column doubled = try_multiply(column(version).cast(DataTypes.LongType), lit(2L));
+    String unusable =
+        "Cannot order a change whose '%s' is null or beyond 2^62. Correct the column, or drop it."
+            .formatted(VERSION);
+    return Optional.of(
+        coalesce(doubled, raise_error(lit(unusable))).plus(when(retracts, 0L).otherwise(1L)));
   }
 
-  /** The table's columns, then each row's kind and its order. */
-  public Dataset<Row> forWriter(Dataset<Row> input, FileStoreTable table, boolean fillNested) {
-    // A stored changelog has a partition for each commit, and a shuffle fetches those in any order.
-    Column order =
-        ColumnNames.of(input.schema()).has(VERSION) ? order() : monotonically_increasing_id();
-    Dataset<Row> rows = input.withColumn(KIND, kind()).withColumn(ORDER, order);
-    return TableColumns.byName(
-        rows.drop(unstored.toArray(String[]::new)), table, List.of(KIND, ORDER), fillNested);
+  /** The version in a value of {@link #order}. */
+  public static long versionIn(long order) {
+    return Math.floorDiv(order, 2);
   }
 
   /**
@@ -103,7 +124,8 @@ public record ChangeInput(Spelling spelling, List<String> unstored) {
     return PaimonUtils.createNewDataFrame(sorted);
   }
 
-  private Column kind() {
+  /** Paimon's byte for each row's kind. */
+  Column kind() {
     String expected =
         " in the column '%s'. It must be one of: %s.".formatted(spelling.column, spelling.words);
     Column kind =
@@ -113,18 +135,10 @@ public record ChangeInput(Spelling spelling, List<String> unstored) {
                 coalesce(column(spelling.column).cast(DataTypes.StringType), lit("null")),
                 lit(expected)));
     for (RowKind candidate : RowKind.values()) {
-      kind = when(spelling.is(candidate), lit(candidate.toByteValue())).otherwise(kind);
+      kind =
+          when(spelling.is(column(spelling.column), candidate), lit(candidate.toByteValue()))
+              .otherwise(kind);
     }
     return kind;
-  }
-
-  /** By version, and retractions first within one. */
-  private Column order() {
-    Column retracts = spelling.is(RowKind.UPDATE_BEFORE).or(spelling.is(RowKind.DELETE));
-    Column doubled = try_multiply(column(VERSION).cast(DataTypes.LongType), lit(2L));
-    String unusable =
-        "Cannot order a change whose '%s' is null or beyond 2^62. Correct the column, or drop it."
-            .formatted(VERSION);
-    return coalesce(doubled, raise_error(lit(unusable))).plus(when(retracts, 0L).otherwise(1L));
   }
 }

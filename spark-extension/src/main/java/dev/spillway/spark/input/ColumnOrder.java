@@ -31,6 +31,11 @@ final class ColumnOrder {
     return misplaced.isPresent() || (allKnown && given.size() < stored.all().size());
   }
 
+  static boolean fitsByPosition(StructType given, FileStoreTable table) {
+    StructType stored = SparkTypeUtils.fromPaimonRowType(table.rowType());
+    return given.size() == stored.size() && misplaced(given, stored).isEmpty();
+  }
+
   /** A field, at any depth, that the table has in another place. */
   private static Optional<String> misplaced(DataType given, DataType stored) {
     if (given instanceof ArrayType from && stored instanceof ArrayType to) {

@@ -15,29 +15,27 @@ import org.apache.paimon.types.DataField;
  * Checks that a table can take deletes and before-images. Paimon stores one without complaint, and
  * then fails each read and compaction that meets it.
  */
-public final class Retractions {
+final class Retractions {
   private static final String IGNORE =
       "set 'ignore-delete'='true' on the table to skip deletes and before-images";
 
-  private record Obstacle(String cause, String remedy) {}
-
   private Retractions() {}
 
-  public static void check(ChangeInput input, FileStoreTable table) {
+  static void check(ChangeInput input, FileStoreTable table) {
     String column = input.spelling().column;
-    Optional<Obstacle> obstacle = obstacleIn(table, column);
+    Optional<Doubt> obstacle = obstacleIn(table, column);
     if (obstacle.isPresent()) {
       throw InputErrors.cannotApply(
           column, table.fullName(), obstacle.get().cause(), obstacle.get().remedy());
     }
   }
 
-  private static Optional<Obstacle> obstacleIn(FileStoreTable table, String column) {
+  static Optional<Doubt> obstacleIn(FileStoreTable table, String column) {
     CoreOptions options = table.coreOptions();
     if (table.primaryKeys().isEmpty()) {
       return because(
           "the table has no primary key, so an update or a delete has no row to act on",
-          "Write to a primary-key table. To keep a log of the changes, rename '%s' in the query to a column that the table has."
+          "Write to a primary-key table. To keep a log of the changes, select '%s' under the name of a column that the table has."
               .formatted(column));
     }
     if (options.rowkindField().isPresent()) {
@@ -67,7 +65,22 @@ public final class Retractions {
     };
   }
 
-  private static Optional<Obstacle> partialUpdate(FileStoreTable table) {
+  static String functionOf(FileStoreTable table, String column) {
+    CoreOptions options = table.coreOptions();
+    return AggregateMergeFunction.getAggFuncName(
+        column, options, table.primaryKeys(), options.sequenceField());
+  }
+
+  /** The columns that order each of the table's sequence groups. */
+  static List<List<String>> sequenceGroups(FileStoreTable table) {
+    return table.options().keySet().stream()
+        .filter(PartialUpdateMergeFunction::isSequenceGroupOption)
+        .map(key -> key.substring(key.indexOf('.') + 1, key.lastIndexOf('.')))
+        .map(fields -> List.of(fields.split(",", -1)))
+        .toList();
+  }
+
+  private static Optional<Doubt> partialUpdate(FileStoreTable table) {
     List<String> grouped =
         table.options().entrySet().stream()
             .filter(option -> PartialUpdateMergeFunction.isSequenceGroupOption(option.getKey()))
@@ -91,14 +104,11 @@ public final class Retractions {
     return irreversibleFunction(table, grouped);
   }
 
-  private static Optional<Obstacle> irreversibleFunction(
-      FileStoreTable table, List<String> columns) {
+  private static Optional<Doubt> irreversibleFunction(FileStoreTable table, List<String> columns) {
     CoreOptions options = table.coreOptions();
     for (String name : columns) {
       DataField field = table.rowType().getField(name);
-      String function =
-          AggregateMergeFunction.getAggFuncName(
-              name, options, table.primaryKeys(), options.sequenceField());
+      String function = functionOf(table, name);
       if (!retracts(FieldAggregatorFactory.create(field.type(), name, function, options))) {
         return because(
             "the function '%s' of its column '%s' cannot take a value back"
@@ -125,7 +135,7 @@ public final class Retractions {
     }
   }
 
-  private static Optional<Obstacle> because(String cause, String remedy) {
-    return Optional.of(new Obstacle(cause, remedy));
+  private static Optional<Doubt> because(String cause, String remedy) {
+    return Optional.of(new Doubt(cause, remedy));
   }
 }

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.spark.DataConverter;
 import org.apache.paimon.spark.SparkTypeUtils;
 import org.apache.paimon.spark.catalyst.analysis.PaimonOutputResolver;
@@ -38,7 +39,7 @@ public final class TableColumns {
    * @param trailing columns of the input that stay, after the table's
    * @param fillNested whether a missing field of a struct is null too, rather than an error
    */
-  public static Dataset<Row> byName(
+  static Dataset<Row> byName(
       Dataset<Row> input, FileStoreTable table, List<String> trailing, boolean fillNested) {
     ColumnNames given = ColumnNames.of(input.schema());
     List<String> unknown = new ArrayList<>(ColumnNames.of(table).lacking(given.all()));
@@ -50,6 +51,37 @@ public final class TableColumns {
     if (!missingKeys.isEmpty()) {
       throw InputErrors.missingKey(table.fullName(), missingKeys);
     }
+    return resolve(withDefaults(input, table), table, trailing, true, fillNested);
+  }
+
+  /** The same by position, for an input that has as many columns as the table. */
+  static Dataset<Row> byPosition(Dataset<Row> input, FileStoreTable table, List<String> trailing) {
+    return resolve(input, table, trailing, false, false);
+  }
+
+  /** A writer stores a column's default for every null. To this table, it stores the null. */
+  public static FileStoreTable withoutDefaults(FileStoreTable table) {
+    TableSchema schema = table.schema();
+    if (schema.fields().stream().allMatch(field -> field.defaultValue() == null)) {
+      return table;
+    }
+    return table.copy(
+        new TableSchema(
+            schema.id(),
+            schema.fields().stream().map(field -> field.newDefaultValue(null)).toList(),
+            schema.highestFieldId(),
+            schema.partitionKeys(),
+            schema.primaryKeys(),
+            schema.options(),
+            schema.comment()));
+  }
+
+  private static Dataset<Row> resolve(
+      Dataset<Row> input,
+      FileStoreTable table,
+      List<String> trailing,
+      boolean byName,
+      boolean fillNested) {
     StructType wanted = sparkType(table.rowType());
     for (String name : trailing) {
       wanted = wanted.add(input.schema().apply(name));
@@ -64,8 +96,8 @@ public final class TableColumns {
         PaimonOutputResolver.resolveOutputColumns(
             table.fullName(),
             Scala.seq(expected),
-            withDefaults(input, table).queryExecution().analyzed(),
-            true,
+            input.queryExecution().analyzed(),
+            byName,
             fillNested));
   }
 

@@ -2,9 +2,11 @@ package dev.spillway.spark.settings;
 
 import dev.spillway.SpillwayException;
 import dev.spillway.arrow.options.Option;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.apache.paimon.utils.Preconditions;
+import org.apache.paimon.utils.TimeUtils;
 import org.apache.spark.unsafe.types.UTF8String;
 
 /** The options that Spillway adds to a write. */
@@ -31,12 +33,44 @@ public final class WriteOptions {
             return version;
           });
 
-  public static final List<Option<?>> ALL = List.of(TXN_APP_ID, TXN_VERSION);
+  public static final Option<Boolean> CHECK_QUERY =
+      Option.flag(
+          "checkQuery", true, "`false` runs a query over changes that cannot be proved right.");
+
+  public static final Option<Boolean> RESYNC =
+      Option.flag(
+          "resync",
+          false,
+          "If a stream cannot go on from the version that its target holds, it replaces the target's rows from a full read.");
+
+  public static final Option<Duration> LATE_EVENT_RETENTION =
+      new Option<>(
+          "lateEventRetention",
+          "7 d",
+          "How long the keys and versions of your own events are kept, so that late ones lose. With `0`, versions count only within a batch.",
+          "a duration such as '12 h' or '30 d'",
+          TimeUtils::parseDuration);
+
+  public static final List<Option<?>> ALL =
+      List.of(TXN_APP_ID, TXN_VERSION, CHECK_QUERY, RESYNC, LATE_EVENT_RETENTION);
 
   private WriteOptions() {}
 
-  /** Fails on a key that is nearly the name of one of these. Paimon would ignore it. */
+  /** The value of an option that has a default. */
+  public static <T> T get(Option<T> option, Map<String, String> options) {
+    return option
+        .in(options, problem -> new SpillwayException("The write option " + problem))
+        .orElseThrow();
+  }
+
+  /**
+   * Fails on a key that is nearly the name of one of these. Paimon would ignore it. Also on a bad
+   * value.
+   */
   public static void checkSpelling(Map<String, String> options) {
+    ALL.stream()
+        .filter(option -> option.byDefault() != null)
+        .forEach(option -> get(option, options));
     for (String key : options.keySet()) {
       for (Option<?> option : ALL) {
         if (!option.isNamed(key) && isNearMiss(letters(key), letters(option.name()))) {

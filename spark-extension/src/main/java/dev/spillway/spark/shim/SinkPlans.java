@@ -1,11 +1,14 @@
 package dev.spillway.spark.shim;
 
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.spark.commands.PaimonDynamicPartitionOverwriteCommand;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.spark.api.java.function.FlatMapFunction;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -15,10 +18,17 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.AppendData;
 import org.apache.spark.sql.catalyst.plans.logical.CreateTableAsSelect;
+import org.apache.spark.sql.catalyst.plans.logical.DeserializeToObject;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.MapElements;
+import org.apache.spark.sql.catalyst.plans.logical.MapInArrow;
+import org.apache.spark.sql.catalyst.plans.logical.MapInPandas;
+import org.apache.spark.sql.catalyst.plans.logical.MapPartitions;
 import org.apache.spark.sql.catalyst.plans.logical.OverwriteByExpression;
 import org.apache.spark.sql.catalyst.plans.logical.OverwritePartitionsDynamic;
 import org.apache.spark.sql.catalyst.plans.logical.ReplaceTableAsSelect;
+import org.apache.spark.sql.catalyst.plans.logical.SerializeFromObject;
+import org.apache.spark.sql.catalyst.plans.logical.TypedFilter;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.classic.ExpressionColumnNode;
 import org.apache.spark.sql.connector.catalog.Table;
@@ -72,6 +82,23 @@ public final class SinkPlans {
     return classic(batch.sparkSession()).internalCreateDataFrame(rows, query.schema(), false);
   }
 
+  /** Runs a write of a query's rows as a function in each task leaves them. */
+  public static void mapPartitions(
+      Dataset<Row> query,
+      FlatMapFunction<Iterator<InternalRow>, InternalRow> function,
+      Consumer<Dataset<Row>> write) {
+    Catalyst.inExecution(
+        query.queryExecution(),
+        "save",
+        () -> {
+          RDD<InternalRow> rows =
+              query.queryExecution().toRdd().toJavaRDD().mapPartitions(function).rdd();
+          write.accept(
+              classic(query.sparkSession()).internalCreateDataFrame(rows, query.schema(), false));
+          return rows;
+        });
+  }
+
   public static void reportOutputRows(Dataset<Row> batch, long rows) {
     progressNode(batch).commitProgress_$eq(Option.apply(new StreamWriterCommitProgress(rows)));
   }
@@ -111,6 +138,17 @@ public final class SinkPlans {
       options.putAll(Scala.map(save.options()));
     }
     return options;
+  }
+
+  /** Whether this is one of the operators that run a user's function on each row by itself. */
+  public static boolean isStateless(LogicalPlan node) {
+    return node instanceof DeserializeToObject
+        || node instanceof SerializeFromObject
+        || node instanceof MapElements
+        || node instanceof MapPartitions
+        || node instanceof TypedFilter
+        || node instanceof MapInPandas
+        || node instanceof MapInArrow;
   }
 
   public static Column column(Expression expression) {

@@ -29,10 +29,18 @@ final class CheckWriteOptions extends Rule<LogicalPlan> {
       return Shells.reporting(
           () -> {
             WriteOptions.checkSpelling(options);
+            refuseResync(options);
             return plan;
           });
     }
     return plan;
+  }
+
+  /** For a write that is no stream of a table's changes. */
+  static void refuseResync(Map<String, String> options) {
+    if (WriteOptions.get(WriteOptions.RESYNC, options)) {
+      throw PipelineErrors.resyncWithoutFeed();
+    }
   }
 
   private static boolean writesToPaimon(LogicalPlan plan) {

@@ -30,6 +30,7 @@ final class CommitJournal {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final Pattern FILE_NAME = Pattern.compile("(\\d{1,18})\\.(pending|committed)");
   private static final int VERSION = 1;
+  private static final String RECORDED = "recorded";
 
   /**
    * A commit that was begun.
@@ -79,6 +80,22 @@ final class CommitJournal {
 
   Path pathOf(Entry entry) {
     return new Path(directory, entry.batchId() + (entry.committed() ? ".committed" : ".pending"));
+  }
+
+  /** Whether the target is known to have had a record of this query's source versions. */
+  boolean hasSeenRecord() {
+    return atomicFiles.exists(new Path(directory, RECORDED));
+  }
+
+  void noteRecord() {
+    Path marker = new Path(directory, RECORDED);
+    try {
+      if (!atomicFiles.exists(marker)) {
+        atomicFiles.create(marker, new byte[0]);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException("Cannot write " + marker, e);
+    }
   }
 
   /** Durably records a commit that is about to start. Its batch must be absent from the table. */
@@ -147,11 +164,11 @@ final class CommitJournal {
       if (record.path("version").asInt() != VERSION
           || !plannedAt.isIntegralNumber()
           || !afterSnapshot.isIntegralNumber()) {
-        throw SinkErrors.unreadableRecord(path, null);
+        throw SinkErrors.unreadableRecord(path.toString(), null);
       }
       return new Entry(batchId, plannedAt.asLong(), afterSnapshot.asLong(), committed);
     } catch (JsonProcessingException e) {
-      throw SinkErrors.unreadableRecord(path, e);
+      throw SinkErrors.unreadableRecord(path.toString(), e);
     }
   }
 }

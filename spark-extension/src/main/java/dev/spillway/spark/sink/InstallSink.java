@@ -3,14 +3,14 @@ package dev.spillway.spark.sink;
 import dev.spillway.arrow.support.TableSupport;
 import dev.spillway.spark.commit.LatestSchema;
 import dev.spillway.spark.input.ChangeInput;
-import dev.spillway.spark.input.ColumnNames;
-import dev.spillway.spark.input.InputErrors;
-import dev.spillway.spark.input.Retractions;
+import dev.spillway.spark.input.JudgedQuery;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.PlanCopies;
+import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.SinkPlans;
 import dev.spillway.spark.write.WriterChoice;
 import java.util.Optional;
+import org.apache.hadoop.fs.Path;
 import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.spark.sources.PaimonSink;
 import org.apache.paimon.table.FileStoreTable;
@@ -36,7 +36,9 @@ final class InstallSink extends Rule<LogicalPlan> {
     }
     // Paimon's own sink would store changes as rows, so those need ours whatever the settings.
     if (stream.sink() instanceof PaimonSink stock
-        && (Settings.of(session).write() || changesOf(stream, stock.originTable()).isPresent())) {
+        && (Settings.of(session).write()
+            || ChangeInput.of(stream.inputQuery().schema(), stock.originTable()).isPresent()
+            || JudgedQuery.readsFeed(stream.inputQuery()))) {
       return install(stream, stock.originTable(), null);
     }
     // Paimon has no sink for toTable, so ours is needed even when it only delegates.
@@ -53,32 +55,20 @@ final class InstallSink extends Rule<LogicalPlan> {
     if (stream.outputMode().equals(OutputMode.Update()) && table.primaryKeys().isEmpty()) {
       throw SinkErrors.updateModeNeedsKey(table.fullName());
     }
-    Optional<ChangeInput> changes = changesOf(stream, table);
-    changes.ifPresent(input -> Retractions.check(input, table));
-    if (changes.isPresent() && HiddenVersion.isTakenByData(stream.inputQuery())) {
-      throw InputErrors.cannotApply(
-          changes.get().spelling().column,
-          table.fullName(),
-          "its '_commit_version' is a stored column of the source, not the order of the changes",
-          "Drop or rename that column in the query.");
-    }
+    JudgedQuery query =
+        JudgedQuery.of(stream.inputQuery(), table, stream.outputMode().equals(OutputMode.Update()));
     Settings settings = Settings.of(session);
     if (settings.write()) {
       boolean overwrites = stream.outputMode().equals(OutputMode.Complete());
       WriterChoice.of(settings, table.fullName(), TableSupport.reasons(table, overwrites))
           .checkAllowed();
     }
-    var sink =
-        new SpillwaySink(settings, table, stream.resolvedCheckpointLocation(), refreshCatalog);
-    LogicalPlan installed = PlanCopies.withSink(stream, sink);
-    boolean lacksVersion =
-        changes.isPresent()
-            && !ColumnNames.of(stream.inputQuery().schema()).has(ChangeInput.VERSION)
-            && !ColumnNames.of(table).has(ChangeInput.VERSION);
-    return lacksVersion ? installed.mapChildren(HiddenVersion::addTo) : installed;
-  }
-
-  private static Optional<ChangeInput> changesOf(WriteToStream stream, FileStoreTable table) {
-    return ChangeInput.of(stream.inputQuery().schema(), table);
+    var target = new SinkTable(table, refreshCatalog);
+    var checkpoint = new Path(stream.resolvedCheckpointLocation());
+    Optional<Pipeline> pipeline =
+        query.sources().map(sources -> new Pipeline(session, query, sources, target, checkpoint));
+    var sink = new SpillwaySink(settings, target, checkpoint, query, pipeline.orElse(null));
+    LogicalPlan input = pipeline.map(it -> it.steer(query.plan())).orElseGet(query::plan);
+    return PlanCopies.withSink(stream, sink).withNewChildren(Scala.seqOf(input));
   }
 }

@@ -25,6 +25,7 @@ import org.slf4j.LoggerFactory;
  * job, as with stock's sink, because readers and partition expiry give that value a meaning.
  */
 final class MicroBatchCommit implements CommitProtocol {
+  static final String USER_PREFIX = "spillway-v1-";
   private static final Logger LOG = LoggerFactory.getLogger(MicroBatchCommit.class);
 
   private final CommitJournal journal;
@@ -39,7 +40,7 @@ final class MicroBatchCommit implements CommitProtocol {
     this.batchId = batchId;
     this.plannedAt = plannedAt;
     this.overwrites = overwrites;
-    this.identity = "spillway-v1-" + queryId + "-" + batchId;
+    this.identity = USER_PREFIX + queryId + "-" + batchId;
   }
 
   /**

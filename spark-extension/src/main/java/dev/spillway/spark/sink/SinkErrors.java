@@ -58,7 +58,20 @@ final class SinkErrors {
             .formatted(batchId, table, recordedBatchId, journal));
   }
 
-  static SpillwayException unreadableRecord(Path record, @Nullable Throwable cause) {
+  static SpillwayException eventTooLate(
+      String table, long version, long forgotten, Throwable cause) {
+    return new SpillwayException(
+        """
+        Cannot tell whether an event of version %d is outdated in %s: the table has taken events \
+        up to version %d whose keys it no longer knows, after 'lateEventRetention'. To leave such \
+        events out, filter the query with _commit_version > %3$d. If the versions of your events \
+        are not meant to be compared across batches, set that write option to 0.\
+        """
+            .formatted(version, table, forgotten),
+        cause);
+  }
+
+  static SpillwayException unreadableRecord(String record, @Nullable Throwable cause) {
     return new SpillwayException(
         """
         Cannot read the commit record %s: it is damaged, or a newer Spillway wrote it. Restore \

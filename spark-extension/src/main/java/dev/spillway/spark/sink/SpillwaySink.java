@@ -2,6 +2,8 @@ package dev.spillway.spark.sink;
 
 import dev.spillway.changelog.schema.ReusedFieldIds;
 import dev.spillway.spark.commit.LatestSchema;
+import dev.spillway.spark.input.JudgedQuery;
+import dev.spillway.spark.input.JudgedQuery.Meaning;
 import dev.spillway.spark.input.TableColumns;
 import dev.spillway.spark.input.TableInput;
 import dev.spillway.spark.settings.Settings;
@@ -9,12 +11,9 @@ import dev.spillway.spark.settings.WriteOptions;
 import dev.spillway.spark.shim.MicroBatch;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.SinkPlans;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.apache.hadoop.fs.Path;
-import org.apache.paimon.CoreOptions;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.spark.sources.PaimonSink;
 import org.apache.paimon.table.FileStoreTable;
@@ -36,28 +35,33 @@ final class SpillwaySink implements Sink {
   private static final Logger LOG = LoggerFactory.getLogger(SpillwaySink.class);
 
   /** What a query keeps from batch to batch. Spark shows its id and options only to a batch. */
-  private record Run(TableInput input, DatasetWrite write, CommitJournal journal) {}
+  private record Run(TableInput input, RecordedWrite write, CommitJournal journal) {}
 
   private final Settings settings;
+  private final SinkTable target;
   private final Path checkpoint;
-  private final @Nullable Runnable refreshCatalog;
+  private final JudgedQuery query;
+  private final @Nullable Pipeline pipeline;
   private FileStoreTable table;
   private @Nullable Run run;
 
   /**
    * A sink for one run of a query.
    *
-   * @param refreshCatalog makes the catalog forget the table; null if the query gave a path
+   * @param pipeline null unless the query reads a table's changes
    */
   SpillwaySink(
       Settings settings,
-      FileStoreTable table,
-      String checkpoint,
-      @Nullable Runnable refreshCatalog) {
+      SinkTable target,
+      Path checkpoint,
+      JudgedQuery query,
+      @Nullable Pipeline pipeline) {
     this.settings = settings;
-    this.table = table;
-    this.checkpoint = new Path(checkpoint);
-    this.refreshCatalog = refreshCatalog;
+    this.target = target;
+    this.table = target.table();
+    this.checkpoint = checkpoint;
+    this.query = query;
+    this.pipeline = pipeline;
   }
 
   @Override
@@ -68,7 +72,7 @@ final class SpillwaySink implements Sink {
     if (run == null) {
       run = start(batch, rows);
     }
-    if (!settings.write() && run.input().changes().isEmpty()) {
+    if (!settings.write() && query.meaning() == Meaning.ROWS) {
       new PaimonSink(
               rows.sparkSession().sqlContext(),
               table,
@@ -77,45 +81,51 @@ final class SpillwaySink implements Sink {
               Options.fromMap(batch.options()))
           .addBatch(batchId, run.input().align(rows));
     } else {
+      boolean overwrites =
+          batch.outputMode().equals(OutputMode.Complete())
+              || (pipeline != null && pipeline.replaces());
       var commit =
           new MicroBatchCommit(
-              run.journal(), batch.queryId(), batchId, batch.plannedAt(), overwrites(batch));
-      if (commit.finishEarlierRun(table)) {
+              run.journal(), batch.queryId(), batchId, batch.plannedAt(), overwrites);
+      if (pipeline == null
+          ? commit.finishEarlierRun(table)
+          : pipeline.isDone(batchId, commit, table)) {
         LOG.info(
             "Batch {} is already in {}, and is not committed again", batchId, table.fullName());
         // The query's state and watermark advance only if the batch runs.
         rows.queryExecution().toRdd().count();
         written.reset();
       } else {
-        write(run, run.input().align(rows), commit, batchId);
+        write(run, run.input().align(rows), commit, batchId, overwrites);
       }
     }
     SinkPlans.reportOutputRows(data, written.sum());
   }
 
   private Run start(MicroBatch batch, Dataset<Row> rows) {
-    WriteOptions.checkSpelling(batch.options());
-    if (refreshCatalog != null) {
-      // Paimon does the same to a table that a query names by path.
-      Map<String, String> dynamic = new HashMap<>(batch.options());
-      dynamic.remove(CoreOptions.PATH.key());
-      table = table.copy(dynamic);
+    if (pipeline != null) {
+      pipeline.open();
+    } else {
+      WriteOptions.checkSpelling(batch.options());
+      CheckWriteOptions.refuseResync(batch.options());
+      query.check(batch.options());
     }
-    Options options = Options.fromMap(batch.options());
-    TableInput input = TableInput.bind(rows, table, options);
-    if (refreshCatalog != null && input.table().schema().id() != table.schema().id()) {
-      refreshCatalog.run();
+    table = target.under(batch.options());
+    TableInput input = TableInput.bind(query, rows, table, Options.fromMap(batch.options()));
+    if (input.table().schema().id() != table.schema().id()) {
+      target.refresh();
     }
     table = input.table();
     var hadoop = rows.sparkSession().sessionState().newHadoopConf();
     return new Run(
         input,
-        new DatasetWrite(settings, options, overwrites(batch)),
+        new RecordedWrite(settings, batch.options(), input),
         new CommitJournal(checkpoint, batch.queryId(), hadoop));
   }
 
   /** Writes to the table as it is now, so that the batch's compaction keeps every column. */
-  private void write(Run run, Dataset<Row> rows, MicroBatchCommit commit, long batchId) {
+  private void write(
+      Run run, Dataset<Row> rows, MicroBatchCommit commit, long batchId, boolean overwrites) {
     FileStoreTable bound = run.input().table();
     FileStoreTable before = table;
     table = LatestSchema.of(table);
@@ -124,16 +134,21 @@ final class SpillwaySink implements Sink {
     }
     run.input().checkRetractions(table);
     Optional<Dataset<Row>> current = TableColumns.carryOver(rows, bound.rowType(), table.rowType());
+    Optional<Progress> progress =
+        pipeline == null ? Optional.empty() : pipeline.progress(batchId, bound);
     // Otherwise the files keep the old types, and the commit compacts them again with the new.
-    run.write().run(current.isPresent() ? table : bound, current.orElse(rows), commit, batchId);
+    run.write()
+        .run(
+            current.isPresent() ? table : bound,
+            current.orElse(rows),
+            overwrites,
+            progress,
+            commit,
+            batchId);
   }
 
   private static List<Integer> keyOf(FileStoreTable table) {
     return table.primaryKeys().stream().map(table.rowType()::getField).map(DataField::id).toList();
-  }
-
-  private static boolean overwrites(MicroBatch batch) {
-    return batch.outputMode().equals(OutputMode.Complete());
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.spillway.spark.commit.IdempotentWrite;
 import dev.spillway.spark.commit.IdempotentWrite.Mode;
 import dev.spillway.spark.commit.TxnId;
 import dev.spillway.spark.input.ChangeInput;
+import dev.spillway.spark.input.JudgedQuery;
 import dev.spillway.spark.input.TableInput;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.settings.WriteOptions;
@@ -17,6 +18,7 @@ import org.apache.paimon.spark.SparkSource;
 import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.PaimonUtils;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
@@ -30,8 +32,8 @@ import org.apache.spark.sql.execution.datasources.SaveIntoDataSourceCommand;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 
 /**
- * Takes over a {@code save(path)} whose rows are changes, or that is idempotent. It runs before
- * Paimon's analyzer, which would refuse the column of kinds.
+ * Takes over a {@code save(path)} whose rows are changes or come from them, or that is idempotent.
+ * It runs before Paimon's analyzer, which would refuse the column of kinds.
  */
 final class TakePathWrites extends Rule<LogicalPlan> {
   private final SparkSession session;
@@ -53,7 +55,7 @@ final class TakePathWrites extends Rule<LogicalPlan> {
         && relation.catalog().isEmpty()
         && relation.table() instanceof SparkTable loaded
         && loaded.getTable() instanceof FileStoreTable table
-        && ChangeInput.of(command.query().schema(), table).isPresent()) {
+        && isOurs(command.query(), table)) {
       Map<String, String> options = relation.options().asCaseSensitiveMap();
       return take(command.query(), table, options, plan instanceof OverwriteByExpression);
     }
@@ -65,11 +67,11 @@ final class TakePathWrites extends Rule<LogicalPlan> {
     boolean idempotent = TxnId.isMentionedIn(session, options);
     var input = save.query().schema();
     // Paimon refuses the other modes, and anything that is not a data table.
-    if ((idempotent || ChangeInput.mayBe(input))
+    if ((idempotent || ChangeInput.mayBe(input) || JudgedQuery.readsFeed(save.query()))
         && (save.mode() == SaveMode.Append || save.mode() == SaveMode.Overwrite)
         && source.getTable(input, new Transform[0], options) instanceof SparkTable loaded
         && loaded.getTable() instanceof FileStoreTable table
-        && (idempotent || ChangeInput.of(input, table).isPresent())) {
+        && (idempotent || isOurs(save.query(), table))) {
       return Optional.of(take(save.query(), table, options, save.mode() == SaveMode.Overwrite));
     }
     return Optional.empty();
@@ -78,11 +80,11 @@ final class TakePathWrites extends Rule<LogicalPlan> {
   private LogicalPlan take(
       LogicalPlan query, FileStoreTable table, Map<String, String> options, boolean overwrites) {
     WriteOptions.checkSpelling(options);
+    CheckWriteOptions.refuseResync(options);
     Optional<TxnId> txn = TxnId.of(session, options);
     Consumer<Dataset<Row>> body =
         rows -> {
-          Consumer<FileStoreTable> write =
-              target -> write(rows, target, Options.fromMap(options), overwrites);
+          Consumer<FileStoreTable> write = target -> write(rows, target, options, overwrites);
           if (txn.isPresent()) {
             new IdempotentWrite(session, table, txn.get(), query)
                 .run(overwrites ? Mode.OVERWRITE : Mode.APPEND, write);
@@ -94,11 +96,32 @@ final class TakePathWrites extends Rule<LogicalPlan> {
         .command(query, options, overwrites);
   }
 
-  private static void write(
-      Dataset<Row> rows, FileStoreTable table, Options options, boolean overwrites) {
-    Settings settings = Settings.of(rows.sparkSession());
-    TableInput input = TableInput.bind(rows, table, options);
-    new DatasetWrite(settings, options, overwrites)
-        .run(input.table(), input.align(rows), CommitProtocol.STATEMENT, null);
+  private static boolean isOurs(LogicalPlan query, FileStoreTable table) {
+    return ChangeInput.of(query.schema(), table).isPresent() || JudgedQuery.readsFeed(query);
+  }
+
+  private void write(
+      Dataset<Row> given, FileStoreTable table, Map<String, String> options, boolean overwrites) {
+    JudgedQuery query = JudgedQuery.of(given.queryExecution().analyzed(), table, false);
+    query.check(options);
+    Dataset<Row> rows = PaimonUtils.createDataset(session, query.plan());
+    Optional<SavedRange> range =
+        query
+            .sources()
+            .flatMap(it -> SavedRange.of(session, query, it, table, options, overwrites));
+    if (range.filter(SavedRange::isDone).isPresent()) {
+      // Whoever waits for an observation would wait for ever.
+      rows.write().format("noop").mode(SaveMode.Append).save();
+      return;
+    }
+    TableInput input = TableInput.bind(query, rows, table, Options.fromMap(options));
+    new RecordedWrite(Settings.of(session), options, input)
+        .run(
+            input.table(),
+            input.align(rows),
+            overwrites,
+            range.map(it -> it.progress(input.table())),
+            CommitProtocol.STATEMENT,
+            null);
   }
 }

@@ -31,7 +31,7 @@ class ChainTest {
           "bucket=3; num-sorted-run.compaction-trigger=2",
           "bucket=2; file.format=avro",
           "bucket=2; deletion-vectors.enabled=true");
-  private static final List<Point> KILLS =
+  static final List<Point> KILLS =
       List.of(
           new Point(CLOSE, "/bucket-"),
           new Point(RENAME, ".pending"),

@@ -1,0 +1,93 @@
+package dev.spillway.tests.sink;
+
+import static dev.spillway.tests.sink.Shop.saving;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.spillway.tests.TestSpark;
+import dev.spillway.tests.probes.FaultyFileSystem;
+import dev.spillway.tests.probes.FaultyFileSystem.Operation;
+import dev.spillway.tests.write.TableFiles;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A user's own version orders a key's events across batches. */
+class LateEventsTest {
+  private static final String EVENT = "k INT, v INT, _change_type STRING, _commit_version BIGINT";
+
+  private Lake lake;
+  private String table;
+
+  @BeforeEach
+  void open(@TempDir Path directory) {
+    lake = new Lake(directory);
+    table = lake.create("(k INT, v INT)", "primary-key=k; bucket=2");
+  }
+
+  @AfterEach
+  void heal() {
+    FaultyFileSystem.heal();
+  }
+
+  @Test
+  void anOldEventLosesAfterARestartACompactionAndADelete() throws Exception {
+    lake.feed(event(1, "insert", 10), event(2, "insert", 5), event(2, "delete", 11));
+    lake.pipe(lake.input(EVENT), table);
+    lake.sql("CALL sys.compact(table => '" + table + "')");
+    Shop.keepOneSnapshot(table);
+    lake.feed(event(1, "insert", 7), event(2, "insert", 8), event(3, "insert", 9));
+    lake.pipe(lake.input(EVENT), table);
+    assertThat(lake.rows(table)).containsExactly("[1, 10]", "[3, 9]");
+
+    save("(3, 'delete', 6), (4, 'insert', 1)");
+    assertThat(lake.rows(table)).containsExactly("[1, 10]", "[3, 9]", "[4, 1]");
+  }
+
+  @Test
+  void onlyEventsThatAreInTheTableOutdateOthers() {
+    save("(1, 'insert', 5), (9, 'insert', 50)");
+    save("(1, 'insert', 20)");
+    TestSpark.table(table).rollbackTo(1);
+    try (Kill kill = Kill.at(new Kill.Point(Operation.RENAME, Kill.SNAPSHOT))) {
+      assertThatThrownBy(() -> save("(1, 'insert', 30)")).isNotNull();
+      assertThat(kill.happened()).isTrue();
+    }
+    save("(1, 'insert', 10)");
+    assertThat(lake.rows(table)).containsExactly("[1, 10]", "[9, 50]");
+
+    Kill.overtake(new Kill.Point(Operation.CLOSE, "/index-"), () -> save("(1, 'insert', 70)"));
+    save("(1, 'insert', 60)");
+    assertThat(lake.rows(table)).containsExactly("[1, 70]", "[9, 50]");
+  }
+
+  @Test
+  void eventsInOrderReadNothingAndOneBeyondTheRetentionStops() throws Exception {
+    save("(1, 'insert', 10)");
+    Path events = TableFiles.directory(TestSpark.table(table)).resolve("spillway/events");
+    try (Stream<Path> hours = Files.list(events)) {
+      Files.move(hours.findAny().orElseThrow(), events.resolve("1"));
+    }
+    save("(2, 'insert', 20)");
+    assertThat(events.resolve("1")).doesNotExist();
+    save("(2, 'insert', 15)");
+    assertThatThrownBy(() -> save("(1, 'insert', 7)"))
+        .hasStackTraceContaining("_commit_version > 10");
+    assertThat(lake.rows(table)).containsExactly("[1, 10]", "[2, 20]");
+  }
+
+  private void save(String events) {
+    String query =
+        "SELECT *, _commit_version AS v FROM VALUES %s AS t(k, _change_type, _commit_version)";
+    saving(lake.sql(query.formatted(events))).save(lake.path(table));
+  }
+
+  private static String event(int key, String kind, int version) {
+    return "{\"k\":%d,\"v\":%d,\"_change_type\":\"%s\",\"_commit_version\":%d}"
+        .formatted(key, version, kind, version);
+  }
+}
