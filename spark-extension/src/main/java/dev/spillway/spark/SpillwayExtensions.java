@@ -5,6 +5,7 @@ import dev.spillway.spark.scan.ScanRules;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.ListedSettings;
 import dev.spillway.spark.shim.VersionCheck;
+import dev.spillway.spark.support.StatusFunction;
 import dev.spillway.spark.support.SupportFunction;
 import dev.spillway.spark.support.VersionFunction;
 import dev.spillway.spark.write.plan.WriteRules;
@@ -23,6 +24,7 @@ public final class SpillwayExtensions extends AbstractFunction1<SparkSessionExte
     WriteRules.inject(extensions);
     ReadRules.inject(extensions);
     SupportFunction.inject(extensions);
+    StatusFunction.inject(extensions);
     VersionFunction.inject(extensions);
     ListedSettings.add(Settings.ALL);
     return BoxedUnit.UNIT;
