@@ -8,6 +8,7 @@ import dev.spillway.spark.shim.VersionCheck;
 import dev.spillway.spark.support.StatusFunction;
 import dev.spillway.spark.support.SupportFunction;
 import dev.spillway.spark.support.VersionFunction;
+import dev.spillway.spark.view.plan.ViewRules;
 import dev.spillway.spark.write.plan.WriteRules;
 import org.apache.spark.sql.SparkSessionExtensions;
 import scala.runtime.AbstractFunction1;
@@ -23,6 +24,7 @@ public final class SpillwayExtensions extends AbstractFunction1<SparkSessionExte
     ScanRules.inject(extensions);
     WriteRules.inject(extensions);
     ReadRules.inject(extensions);
+    ViewRules.inject(extensions);
     SupportFunction.inject(extensions);
     StatusFunction.inject(extensions);
     VersionFunction.inject(extensions);

@@ -1,0 +1,2 @@
+/** Materialized views, against a recomputation by stock Paimon. */
+package dev.spillway.tests.view;
