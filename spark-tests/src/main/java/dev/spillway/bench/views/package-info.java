@@ -1,0 +1,2 @@
+/** Refreshes of materialized views, beside full ones. */
+package dev.spillway.bench.views;
