@@ -1,4 +1,4 @@
-"""Debezium events into an orders table, and from there into a wide table, totals and a replica.
+"""Debezium events into an orders table, and from there into a replica and two materialized views.
 
 All three stay right through updates, deletes, and a backfill by INSERT OVERWRITE.
 """
@@ -27,18 +27,13 @@ spark.sql("""
 spark.sql("""
     CREATE TABLE IF NOT EXISTS shipments (id BIGINT, carrier STRING)
     TBLPROPERTIES ('primary-key'='id')""")
-# Two streams write here, which needs fixed buckets. Each has a sequence group of its own.
 spark.sql("""
-    CREATE TABLE IF NOT EXISTS order_details (
-      id BIGINT, region STRING, amount BIGINT, order_version BIGINT,
-      carrier STRING, shipment_version BIGINT)
-    TBLPROPERTIES ('primary-key'='id', 'bucket'='2', 'merge-engine'='partial-update',
-                   'fields.order_version.sequence-group'='region,amount',
-                   'fields.shipment_version.sequence-group'='carrier')""")
+    CREATE MATERIALIZED VIEW IF NOT EXISTS order_details AS
+    SELECT id, region, amount, carrier FROM orders LEFT JOIN shipments USING (id)""")
 spark.sql("""
-    CREATE TABLE IF NOT EXISTS region_totals (region STRING, amount BIGINT, orders BIGINT)
-    TBLPROPERTIES ('primary-key'='region', 'merge-engine'='aggregation',
-                   'fields.default-aggregate-function'='sum')""")
+    CREATE MATERIALIZED VIEW IF NOT EXISTS region_totals AS
+    SELECT region, sum(amount) AS amount, count(*) AS orders, max(amount) AS largest
+    FROM order_details GROUP BY region""")
 spark.sql("""
     CREATE TABLE IF NOT EXISTS orders_replica (id BIGINT, region STRING, amount BIGINT)
     TBLPROPERTIES ('primary-key'='id')""")
@@ -78,13 +73,8 @@ def pipe(changes, table, query):
 
 def catch_up():
     pipe(as_changes(spark.readStream.text(str(inbox))), "orders", "ingest")
-    orders = changes_of("orders")
-    pipe(orders.selectExpr("*", "_commit_version AS order_version"), "order_details", "details")
-    shipments = changes_of("shipments").selectExpr("*", "_commit_version AS shipment_version")
-    pipe(shipments, "order_details", "shipments")
-    amounts = orders.selectExpr("region", "amount", "1 AS orders", "_change_type")
-    pipe(amounts, "region_totals", "totals")
-    pipe(orders, "orders_replica", "replica")
+    pipe(changes_of("orders"), "orders_replica", "replica")
+    spark.sql("REFRESH MATERIALIZED VIEW region_totals CASCADE")
     for table in ("order_details", "region_totals", "orders_replica"):
         spark.sql(f"SELECT * FROM {table} ORDER BY 1").show()
 

@@ -12,8 +12,8 @@ import org.apache.spark.sql.streaming.StreamingQueryException;
 import org.apache.spark.sql.streaming.Trigger;
 
 /**
- * Debezium events into an orders table, and from there into a wide table, totals and a replica. All
- * three stay right through updates, deletes, and a backfill by {@code INSERT OVERWRITE}.
+ * Debezium events into an orders table, and from there into a replica and two materialized views.
+ * All three stay right through updates, deletes, and a backfill by {@code INSERT OVERWRITE}.
  */
 public final class CdcPipeline {
   private static final String ORDER = "STRUCT<id: BIGINT, region: STRING, amount: BIGINT>";
@@ -62,20 +62,15 @@ public final class CdcPipeline {
         """
         CREATE TABLE IF NOT EXISTS shipments (id BIGINT, carrier STRING)
         TBLPROPERTIES ('primary-key'='id')""");
-    // Two streams write here, which needs fixed buckets. Each has a sequence group of its own.
     spark.sql(
         """
-        CREATE TABLE IF NOT EXISTS order_details (
-          id BIGINT, region STRING, amount BIGINT, order_version BIGINT,
-          carrier STRING, shipment_version BIGINT)
-        TBLPROPERTIES ('primary-key'='id', 'bucket'='2', 'merge-engine'='partial-update',
-                       'fields.order_version.sequence-group'='region,amount',
-                       'fields.shipment_version.sequence-group'='carrier')""");
+        CREATE MATERIALIZED VIEW IF NOT EXISTS order_details AS
+        SELECT id, region, amount, carrier FROM orders LEFT JOIN shipments USING (id)""");
     spark.sql(
         """
-        CREATE TABLE IF NOT EXISTS region_totals (region STRING, amount BIGINT, orders BIGINT)
-        TBLPROPERTIES ('primary-key'='region', 'merge-engine'='aggregation',
-                       'fields.default-aggregate-function'='sum')""");
+        CREATE MATERIALIZED VIEW IF NOT EXISTS region_totals AS
+        SELECT region, sum(amount) AS amount, count(*) AS orders, max(amount) AS largest
+        FROM order_details GROUP BY region""");
     spark.sql(
         """
         CREATE TABLE IF NOT EXISTS orders_replica (id BIGINT, region STRING, amount BIGINT)
@@ -83,7 +78,8 @@ public final class CdcPipeline {
   }
 
   /**
-   * Runs each stream until it has caught up, resuming from its checkpoint.
+   * Runs each stream until it has caught up, resuming from its checkpoint. Then refreshes the
+   * views.
    *
    * @param events a stream with Debezium's JSON in the column {@code value}, as Kafka's source has
    */
@@ -91,21 +87,8 @@ public final class CdcPipeline {
       throws TimeoutException, StreamingQueryException {
     pipe(asChanges(events), "orders", checkpoints + "/ingest");
 
-    Dataset<Row> orders = changesOf(events.sparkSession(), "orders");
-    Dataset<Row> shipments = changesOf(events.sparkSession(), "shipments");
-    pipe(
-        orders.selectExpr("*", "_commit_version AS order_version"),
-        "order_details",
-        checkpoints + "/details");
-    pipe(
-        shipments.selectExpr("*", "_commit_version AS shipment_version"),
-        "order_details",
-        checkpoints + "/shipments");
-    pipe(
-        orders.selectExpr("region", "amount", "1 AS orders", "_change_type"),
-        "region_totals",
-        checkpoints + "/totals");
-    pipe(orders, "orders_replica", checkpoints + "/replica");
+    pipe(changesOf(events.sparkSession(), "orders"), "orders_replica", checkpoints + "/replica");
+    events.sparkSession().sql("REFRESH MATERIALIZED VIEW region_totals CASCADE");
   }
 
   /** A delete event becomes a delete, any other an upsert. The log position orders them. */

@@ -25,6 +25,7 @@ public final class Demo {
         case 0 -> {
           new KeyedDemo(spark, directory).run(TPCH_SCALE);
           new ChangesDemo(spark, directory).run();
+          new ViewDemo(spark).run();
         }
         case 1 -> new WriteDemo(spark, directory).loadByHash(args[0]);
         default -> new WriteDemo(spark, directory).load(args[0], args[1]);

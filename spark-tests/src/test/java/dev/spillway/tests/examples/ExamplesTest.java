@@ -10,6 +10,7 @@ import dev.spillway.examples.ReplicateTable;
 import dev.spillway.examples.RunningTotals;
 import dev.spillway.examples.demo.ChangesDemo;
 import dev.spillway.examples.demo.KeyedDemo;
+import dev.spillway.examples.demo.ViewDemo;
 import dev.spillway.examples.demo.WriteDemo;
 import dev.spillway.spark.SpillwayCatalog;
 import dev.spillway.tests.TestSpark;
@@ -58,12 +59,13 @@ class ExamplesTest {
             create(1L, "north", 110L), create(2L, "south", 55L), create(5L, "west", 20L));
     assertThat(spark.table("region_totals").collectAsList())
         .containsExactlyInAnyOrder(
-            create("north", 110L, 1L), create("south", 55L, 1L), create("west", 20L, 1L));
+            create("north", 110L, 1L, 110L),
+            create("south", 55L, 1L, 55L),
+            create("west", 20L, 1L, 20L));
     assertThat(spark.sql("SELECT id, region, amount, carrier FROM order_details").collectAsList())
         .containsExactlyInAnyOrder(
             create(1L, "north", 110L, "rail"),
             create(2L, "south", 55L, null),
-            create(3L, null, null, "air"),
             create(5L, "west", 20L, null));
   }
 
@@ -92,6 +94,9 @@ class ExamplesTest {
     new ChangesDemo(spark, directory).run();
 
     assertThat(spark.table("replica").count()).isEqualTo(orders - 2).isGreaterThan(1_500);
+
+    new ViewDemo(spark).run();
+    assertThat(spark.table("order_details").count()).isEqualTo(orders - 2);
   }
 
   private void useNewDatabase() {

@@ -43,7 +43,10 @@ class KafkaIT {
   void everyEventArrivesOnce() throws Exception {
     stock.sql("CREATE DATABASE " + database);
     stock.sql("USE " + database);
-    CdcPipeline.createTables(stock);
+    SparkSession spillway = TestSpark.spillway();
+    spillway.sql("USE " + database);
+    CdcPipeline.createTables(spillway);
+    SparkSession.setActiveSession(stock);
 
     try (var kafka = new KafkaBroker(directory)) {
       for (String name : List.of("orders", "region_totals", "order_details", "region_totals")) {
@@ -64,11 +67,11 @@ class KafkaIT {
     }
 
     for (String name : List.of("orders", "orders_replica", "order_details")) {
-      assertThat(rows("SELECT id, region, amount FROM " + name + " WHERE region IS NOT NULL"))
+      assertThat(rows("SELECT id, region, amount FROM " + name))
           .as(name)
           .containsExactlyInAnyOrderElementsOf(orders.values());
     }
-    assertThat(rows("SELECT * FROM region_totals"))
+    assertThat(rows("SELECT region, amount, orders FROM region_totals"))
         .containsExactlyInAnyOrderElementsOf(
             rows("SELECT region, sum(amount), count(*) FROM orders GROUP BY region"));
   }
