@@ -4,29 +4,54 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.spillway.arrow.support.AllowListTest;
 import dev.spillway.arrow.support.TableSupport;
 import dev.spillway.tests.TestSpark;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.CommandResultExec;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInfo;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.platform.commons.annotation.Testable;
+import org.junit.platform.commons.support.AnnotationSupport;
 
-/**
- * The options that Spark's side of a write reads, against stock. The allow-list's own test looks
- * for their names here.
- */
+/** The options that Spark's side of a write reads, against stock. */
 class OptionTwinsTest {
   private static final String COLUMNS = "(k BIGINT, p BIGINT, v BIGINT) TBLPROPERTIES (";
   private static final String APPEND = "'partition'='p'";
   private static final String KEYED = "'partition'='p', 'primary-key'='k,p', 'bucket'='2'";
   private static final String POSTPONED = "'primary-key'='k,p', 'bucket'='-2'";
   private static final String ROWS = " $t SELECT id, id %% %d, %<d FROM range(30)";
+  private static final Set<String> TRIED = new HashSet<>();
+  private static final Set<Method> RUN = new HashSet<>();
+
+  @AfterEach
+  void noteTheTest(TestInfo test) {
+    RUN.add(test.getTestMethod().orElseThrow());
+  }
+
+  /** Only a run of the whole class can show it. */
+  @AfterAll
+  static void everyOptionThatTheAllowListLeavesToSparkWasTried() {
+    if (Stream.of(OptionTwinsTest.class.getDeclaredMethods())
+        .filter(method -> AnnotationSupport.isAnnotated(method, Testable.class))
+        .allMatch(RUN::contains)) {
+      assertThat(TRIED).containsAll(AllowListTest.LEFT_TO_SPARK);
+    }
+  }
 
   @ParameterizedTest
   @ValueSource(strings = {APPEND, KEYED + ", 'full-compaction.delta-commits'='1'"})
@@ -39,6 +64,7 @@ class OptionTwinsTest {
     save(twins, "overwrite", "dynamic-partition-overwrite", "true").assertSameAndColumnar();
     save(twins, "append", "branch", "b").assertSameHistory();
     assertThat(twins.query("SELECT * FROM `$t$branch_b`")).hasSize(4);
+    noteOptions(twins.spillwayTable());
   }
 
   @ParameterizedTest
@@ -74,6 +100,7 @@ class OptionTwinsTest {
     assertThat(TableFiles.live(twins.spillwayTable()).stream().map(it -> it.totalBuckets()))
         .containsOnly(2, 3);
     twins.sql("INSERT OVERWRITE" + ROWS.formatted(3)).assertSameAndColumnar().assertSameHistory();
+    noteOptions(twins.spillwayTable());
   }
 
   @Test
@@ -91,6 +118,7 @@ class OptionTwinsTest {
       assertThat(TableSupport.reasons(twins.spillwayTable().copy(Map.of(pair[0], pair[1])), false))
           .singleElement()
           .matches(it -> it.remedy().contains(pair[0]));
+      TRIED.add(pair[0]);
     }
     twins.sql("INSERT OVERWRITE" + ROWS.formatted(3)).assertSameAndStock();
   }
@@ -151,7 +179,18 @@ class OptionTwinsTest {
                 "numWriters", 6L));
   }
 
+  private static void noteOptions(FileStoreTable table) {
+    TRIED.addAll(table.options().keySet());
+    if (!table.partitionKeys().isEmpty()) {
+      TRIED.add("partition");
+    }
+    if (!table.primaryKeys().isEmpty()) {
+      TRIED.add("primary-key");
+    }
+  }
+
   private static Twins save(Twins twins, String mode, String key, String value) {
+    TRIED.add(key);
     return twins.write(
         (session, table) ->
             session
