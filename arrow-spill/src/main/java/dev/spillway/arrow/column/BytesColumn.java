@@ -181,6 +181,26 @@ public final class BytesColumn extends Column {
     size += to - from;
   }
 
+  /**
+   * The same from values that take two words each: at most 15 bytes, and their count in the last.
+   * One pass with no branch, for a dictionary of short strings. The first two words are a null's.
+   */
+  public void appendShortPicked(long[] words, int[] picks, int from, int to) {
+    Objects.checkFromToIndex(from, to, picks.length);
+    int end = offsets.at(size);
+    long ends = offsets.reserve(size, to - from) - 4L * from;
+    long target = data.reserve(end + 15L * (to - from));
+    for (int i = from; i < to; i++) {
+      int at = 2 * picks[i] + 2;
+      long second = words[at + 1];
+      MemoryUtil.putLong(target + end, words[at]);
+      MemoryUtil.putLong(target + end + 8, second);
+      end += (int) (second >>> 56) & 15;
+      MemoryUtil.putInt(ends + 4L * i, end);
+    }
+    size += to - from;
+  }
+
   /** Eight bytes of a value from this offset, big-endian and padded with zeros. */
   public long word(int row, int offset) {
     assert offset >= 0 : offset;

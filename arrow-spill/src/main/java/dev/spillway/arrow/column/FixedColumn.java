@@ -144,6 +144,30 @@ public final class FixedColumn extends Column {
     }
   }
 
+  /** The same where no pick is negative. */
+  public void appendAllPicked(byte[] values, int base, int[] picks, int from, int to) {
+    long target = extend(width, from, to, picks.length);
+    if (width == Long.BYTES) {
+      for (int i = from; i < to; i++) {
+        MemoryUtil.putLong(target + 8L * i, GrowableBytes.longAt(values, base + 8 * picks[i]));
+      }
+    } else {
+      for (int i = from; i < to; i++) {
+        MemoryUtil.putInt(target + 4L * i, GrowableBytes.intAt(values, base + 4 * picks[i]));
+      }
+    }
+  }
+
+  /** As {@link #appendPicked}, from values of four bytes, into a column of eight. */
+  public void appendWidened(byte[] values, int base, int[] picks, int from, int to) {
+    long target = extend(Long.BYTES, from, to, picks.length);
+    for (int i = from; i < to; i++) {
+      int keep = ~picks[i] >> 31;
+      int value = GrowableBytes.intAt(values, base + 4 * (picks[i] & keep));
+      MemoryUtil.putLong(target + 8L * i, value & keep);
+    }
+  }
+
   /** Appends a base plus each of some numbers. */
   public void appendSums(long base, int[] numbers, int from, int to) {
     long target = extend(Long.BYTES, from, to, numbers.length);

@@ -59,7 +59,8 @@ class ScanRowsTest {
         "ALTER TABLE $t RENAME COLUMN c13 TO `c 13`");
     scans.assertDecoded("SELECT `added.one`, `c 13`, c20 FROM $t WHERE c5 > 0");
     scans.given("ALTER TABLE $t ADD COLUMN s.c INT", "ALTER TABLE $t ALTER COLUMN c2 TYPE BIGINT");
-    scans.assertDecoded("SELECT id, c21, s FROM $t");
+    scans.assertDecoded("SELECT id, c2, c21, s FROM $t");
+    scans.given("ALTER TABLE $t ALTER COLUMN c2 TYPE DOUBLE");
     scans.assertCopied("SELECT id, c2, c21, s FROM $t");
   }
 
@@ -237,5 +238,21 @@ class ScanRowsTest {
     assertThat(charged.collect())
         .hasSize(300)
         .allMatch(bytes -> bytes > 1 << 20 && bytes < 32 << 20);
+  }
+
+  @Test
+  void aWiderTypeNeedsNoCast() {
+    scans.given(
+        "CREATE TABLE $t (i INT, b TINYINT, d DECIMAL(5,2), v VARCHAR(3), s STRUCT<x: ARRAY<INT>, y: SMALLINT>)",
+        "INSERT INTO $t VALUES (-1, -2, -3.5, 'abc', struct(array(-4, NULL), -5)), (2147483647, NULL, 999.99, NULL, NULL)",
+        "ALTER TABLE $t ALTER COLUMN i TYPE BIGINT",
+        "ALTER TABLE $t ALTER COLUMN b TYPE INT",
+        "ALTER TABLE $t ALTER COLUMN d TYPE DECIMAL(15,2)",
+        "ALTER TABLE $t ALTER COLUMN v TYPE STRING",
+        "ALTER TABLE $t ALTER COLUMN s.x.element TYPE BIGINT",
+        "ALTER TABLE $t ALTER COLUMN s.y TYPE BIGINT");
+    scans.assertDecoded("SELECT * FROM $t");
+    assertThat(scans.rows("SELECT b FROM $t WHERE i < 4294967295 AND d < 100000 AND s.y = -5"))
+        .containsExactly("[-2]");
   }
 }

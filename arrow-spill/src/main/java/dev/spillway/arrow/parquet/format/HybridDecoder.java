@@ -102,14 +102,21 @@ public final class HybridDecoder {
     int i = from;
     // A word that starts at any bit has 57 good ones.
     if (bits <= 7) {
-      for (; i + 8 <= to; i += 8, next += 8L * bits) {
+      for (; i < to - 7; i += 8, next += 8L * bits) {
         long word = GrowableBytes.longAt(bytes, (int) (next >>> 3)) >>> (next & 7);
         for (int k = 0; k < 8; k++, word >>>= bits) {
           values[i + k] = (int) word & mask;
         }
       }
+    } else if (bits <= 14) {
+      for (; i < to - 3; i += 4, next += 4L * bits) {
+        long word = GrowableBytes.longAt(bytes, (int) (next >>> 3)) >>> (next & 7);
+        for (int k = 0; k < 4; k++, word >>>= bits) {
+          values[i + k] = (int) word & mask;
+        }
+      }
     } else if (bits <= 19) {
-      for (; i + 3 <= to; i += 3, next += 3L * bits) {
+      for (; i < to - 2; i += 3, next += 3L * bits) {
         long word = GrowableBytes.longAt(bytes, (int) (next >>> 3)) >>> (next & 7);
         values[i] = (int) word & mask;
         word >>>= bits;

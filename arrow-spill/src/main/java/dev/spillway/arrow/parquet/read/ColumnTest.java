@@ -9,6 +9,7 @@ import java.util.BitSet;
 import java.util.List;
 import org.apache.paimon.shade.org.apache.parquet.column.EncodingStats;
 import org.apache.paimon.shade.org.apache.parquet.column.statistics.Statistics;
+import org.apache.paimon.shade.org.apache.parquet.column.values.bloomfilter.BloomFilter;
 import org.apache.paimon.shade.org.apache.parquet.format.ColumnIndex;
 import org.apache.paimon.shade.org.apache.parquet.format.PageLocation;
 import org.apache.paimon.shade.org.apache.parquet.format.Util;
@@ -20,13 +21,16 @@ final class ColumnTest implements RowTest {
   private final Window window;
   private final ValueSet passing;
   private final boolean nullPasses;
+  private final List<Object> singleValues;
 
   // By pick plus one, so that a null has the first.
   private byte[] ofDictionary = new byte[1];
   private final byte[] ofValues = new byte[Window.ENTRIES + 1];
   private @Nullable ChunkPages dictionaryOwner;
 
-  ColumnTest(Window window, ValueSet passing, boolean nullPasses) {
+  /** If {@code singleValues} has any, they are all that pass. */
+  ColumnTest(Window window, ValueSet passing, boolean nullPasses, List<Object> singleValues) {
+    this.singleValues = singleValues;
     this.window = window;
     this.passing = passing;
     this.nullPasses = nullPasses;
@@ -42,7 +46,8 @@ final class ColumnTest implements RowTest {
       share = between(statistics.getMinBytes(), statistics.getMaxBytes());
     }
     BitSet found = new BitSet();
-    if (!(nullPasses && nulls != 0) && (share == Share.NONE || missesDictionary(chunk, share))) {
+    if (!(nullPasses && nulls != 0)
+        && (share == Share.NONE || missesBloomFilter(chunk) || missesDictionary(chunk, share))) {
       return found;
     }
     found.set(0, rows);
@@ -95,6 +100,12 @@ final class ColumnTest implements RowTest {
       dictionaryOwner = window.pages();
     }
     return ofDictionary;
+  }
+
+  private boolean missesBloomFilter(ColumnChunkMetaData chunk) throws IOException {
+    BloomFilter filter = singleValues.isEmpty() ? null : window.pages().file().bloomFilter(chunk);
+    return filter != null
+        && singleValues.stream().noneMatch(value -> filter.findHash(filter.hash(value)));
   }
 
   private boolean missesDictionary(ColumnChunkMetaData chunk, Share share) throws IOException {

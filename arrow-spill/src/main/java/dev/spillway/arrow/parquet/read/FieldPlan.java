@@ -2,7 +2,6 @@ package dev.spillway.arrow.parquet.read;
 
 import dev.spillway.arrow.column.Column;
 import dev.spillway.arrow.column.ListColumn;
-import dev.spillway.arrow.column.PaimonValues;
 import dev.spillway.arrow.column.PhysicalType;
 import dev.spillway.arrow.parquet.format.Damage;
 import java.util.ArrayList;
@@ -13,24 +12,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.paimon.format.parquet.ParquetListLayoutResolver;
-import org.apache.paimon.format.parquet.ParquetSchemaConverter;
 import org.apache.paimon.shade.org.apache.parquet.column.ColumnDescriptor;
 import org.apache.paimon.shade.org.apache.parquet.schema.GroupType;
-import org.apache.paimon.shade.org.apache.parquet.schema.LogicalTypeAnnotation;
-import org.apache.paimon.shade.org.apache.parquet.schema.LogicalTypeAnnotation.DecimalLogicalTypeAnnotation;
-import org.apache.paimon.shade.org.apache.parquet.schema.LogicalTypeAnnotation.TimeUnit;
-import org.apache.paimon.shade.org.apache.parquet.schema.LogicalTypeAnnotation.TimestampLogicalTypeAnnotation;
 import org.apache.paimon.shade.org.apache.parquet.schema.MessageType;
 import org.apache.paimon.shade.org.apache.parquet.schema.PrimitiveType;
-import org.apache.paimon.shade.org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.paimon.shade.org.apache.parquet.schema.Type;
 import org.apache.paimon.table.SpecialFields;
 import org.apache.paimon.types.ArrayType;
 import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.DataType;
-import org.apache.paimon.types.DataTypeFamily;
 import org.apache.paimon.types.DataTypes;
-import org.apache.paimon.types.DecimalType;
 import org.apache.paimon.types.MapType;
 import org.apache.paimon.types.RowType;
 import org.apache.paimon.types.VariantType;
@@ -93,7 +84,10 @@ final class FieldPlan {
     this.columns = columns;
   }
 
-  /** Null if a value would need a cast, or is not laid out as Paimon's Java writer does it. */
+  /**
+   * Null if a value would need more than widening, or is not laid out as Paimon's Java writer does
+   * it.
+   */
   static @Nullable FieldPlan of(
       RowType wanted, RowType written, MessageType schema, List<Column> columns) {
     FieldPlan plan = new FieldPlan(columns.subList(0, wanted.getFieldCount()));
@@ -144,13 +138,10 @@ final class FieldPlan {
   }
 
   private boolean match(DataType wanted, DataType written, Place place, Column target) {
-    if (wanted.getTypeRoot() != written.getTypeRoot()) {
-      return false;
-    }
-    DataType held = PhysicalType.heldAs(wanted);
     if (target.children().isEmpty()) {
-      return wanted.equalsIgnoreNullable(written) && matchLeaf(held, place, target);
-    } else if (place.fields() == 0) {
+      return StoredForms.keepsValues(written, wanted)
+          && matchLeaf(PhysicalType.heldAs(written), place, target);
+    } else if (wanted.getTypeRoot() != written.getTypeRoot() || place.fields() == 0) {
       return false;
     }
     unbuilt.add(new Nesting(target, place.repetition(), place.present(), place.defined()));
@@ -194,7 +185,8 @@ final class FieldPlan {
   }
 
   private boolean matchLeaf(DataType type, Place place, Column target) {
-    if (!place.type().isPrimitive() || !isStoredAsHeld(type, place.type().asPrimitiveType())) {
+    if (!place.type().isPrimitive()
+        || !StoredForms.isStoredAsHeld(type, place.type().asPrimitiveType())) {
       return false;
     }
     LeafReader leaf = addLeaf(place, target);
@@ -223,35 +215,5 @@ final class FieldPlan {
     unbuilt.clear();
     leaves.add(leaf);
     return leaf;
-  }
-
-  private static boolean isStoredAsHeld(DataType type, PrimitiveType stored) {
-    PrimitiveTypeName name = stored.getPrimitiveTypeName();
-    boolean isFixed = name == PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY;
-    return meansTheSame(type, stored)
-        && switch (PhysicalType.of(type)) {
-          case BOOLEAN -> name == PrimitiveTypeName.BOOLEAN;
-          case INT -> name == PrimitiveTypeName.INT32;
-          case LONG -> name == PrimitiveTypeName.INT64;
-          case FLOAT -> name == PrimitiveTypeName.FLOAT;
-          case DOUBLE -> name == PrimitiveTypeName.DOUBLE;
-          case BYTES -> name == PrimitiveTypeName.BINARY || isFixed;
-          case WIDE_DECIMAL ->
-              isFixed && stored.getTypeLength() == PaimonValues.wideDecimalLength(type);
-          case INT96 -> name == PrimitiveTypeName.INT96;
-          case ARRAY, MAP, STRUCT -> false;
-        };
-  }
-
-  private static boolean meansTheSame(DataType type, PrimitiveType stored) {
-    LogicalTypeAnnotation meaning = stored.getLogicalTypeAnnotation();
-    if (meaning instanceof DecimalLogicalTypeAnnotation decimal) {
-      return type instanceof DecimalType wanted && wanted.getScale() == decimal.getScale();
-    } else if (meaning instanceof TimestampLogicalTypeAnnotation time) {
-      return type.is(DataTypeFamily.TIMESTAMP)
-          && time.getUnit()
-              == (PhysicalType.precision(type) <= 3 ? TimeUnit.MILLIS : TimeUnit.MICROS);
-    }
-    return !(type instanceof DecimalType) && !ParquetSchemaConverter.isUnsignedInt(stored);
   }
 }

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** Appends chosen rows of one Parquet column to its leaf, and to the nesting that it builds. */
 final class LeafReader {
   private static final int ENTRY_BYTES = 8;
+  private static final int WORTH_A_STEP = 256;
 
   final Window window;
   private final @Nullable Column target;
@@ -46,7 +47,10 @@ final class LeafReader {
     window.seek(row);
     PlainValues values = window.values;
     budgetEnd = window.endRow();
-    if (!values.areNumbers && (long) window.size * (ENTRY_BYTES + values.longest) > bytes) {
+    long fitting = values.areNumbers ? Window.ENTRIES : bytes / (ENTRY_BYTES + values.longest);
+    if (!window.isRepeated && fitting >= WORTH_A_STEP) {
+      budgetEnd = (int) Math.min(budgetEnd, row + fitting);
+    } else if (fitting < window.size) {
       long taken = 0;
       int entry = window.entryOf(row);
       for (budgetEnd = row; budgetEnd < window.endRow() && taken < bytes; budgetEnd++) {
@@ -120,7 +124,10 @@ final class LeafReader {
       return;
     }
     PlainValues values = window.values;
-    if (picks == window.picks && window.isInOrder() && target instanceof FixedColumn numbers) {
+    if (picks == window.picks
+        && window.isInOrder()
+        && target instanceof FixedColumn numbers
+        && numbers.width() == values.width) {
       numbers.appendPlain(values.bytes, values.base + from * values.width, to - from);
     } else if (window.isFull || present == 0) {
       values.appendPicked(target, picks, from, to, !window.isFull);

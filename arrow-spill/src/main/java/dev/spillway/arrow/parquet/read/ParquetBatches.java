@@ -38,7 +38,9 @@ import org.jspecify.annotations.Nullable;
 public final class ParquetBatches implements BatchSource {
   private static final long BATCH_BYTES = 4 << 20;
   private static final long MIN_LEAF_BYTES = 16 << 10;
-  private static final int MIN_BATCH_ROWS = 64;
+  private static final int MIN_BATCH_ROWS = 256;
+  // A batch of numbers should still be in the processor's cache when it is read.
+  private static final long CACHED_BYTES = 512 << 10;
 
   private final ParquetInput file;
   private final Iterator<BlockMetaData> groups;
@@ -81,9 +83,10 @@ public final class ParquetBatches implements BatchSource {
     this.plan = plan;
     this.leaves = plan.leaves.toArray(LeafReader[]::new);
     this.selection = new Selection(RowTests.of(request.filters(), plan));
-    long share = BATCH_BYTES / Math.max(leaves.length, batch.columns().size());
-    this.batchRows = (int) Math.max(MIN_BATCH_ROWS, Math.min(Window.ENTRIES, share / Long.BYTES));
-    this.leafBytes = Math.max(MIN_LEAF_BYTES, share);
+    int columns = Math.max(leaves.length, batch.columns().size());
+    long cachedRows = CACHED_BYTES / Long.BYTES / columns;
+    this.batchRows = (int) Math.max(MIN_BATCH_ROWS, Math.min(Window.ENTRIES, cachedRows));
+    this.leafBytes = Math.max(MIN_LEAF_BYTES, BATCH_BYTES / columns);
   }
 
   /** Empty if the footer shows that the file is one for Paimon's reader. */

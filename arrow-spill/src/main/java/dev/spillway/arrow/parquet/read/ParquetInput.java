@@ -8,6 +8,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -15,6 +16,10 @@ import java.util.Map;
 import org.apache.paimon.fs.FileIO;
 import org.apache.paimon.fs.Path;
 import org.apache.paimon.fs.SeekableInputStream;
+import org.apache.paimon.shade.org.apache.parquet.column.values.bloomfilter.BlockSplitBloomFilter;
+import org.apache.paimon.shade.org.apache.parquet.column.values.bloomfilter.BloomFilter;
+import org.apache.paimon.shade.org.apache.parquet.format.BloomFilterHeader;
+import org.apache.paimon.shade.org.apache.parquet.format.Util;
 import org.apache.paimon.shade.org.apache.parquet.format.converter.ParquetMetadataConverter;
 import org.apache.paimon.shade.org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.paimon.shade.org.apache.parquet.hadoop.metadata.ParquetMetadata;
@@ -75,13 +80,22 @@ final class ParquetInput implements Closeable {
         : metadata(place.getOffset(), place.getOffset() + place.getLength(), parser);
   }
 
-  /** The buffer for what lies between the data and the footer. */
-  ReadAhead indexes() {
-    return indexes;
-  }
-
-  long size() {
-    return size;
+  /** Null unless the chunk has one of the only kind that Parquet defines so far. */
+  @Nullable BloomFilter bloomFilter(ColumnChunkMetaData chunk) throws IOException {
+    if (chunk.getBloomFilterOffset() <= 0) {
+      return null;
+    }
+    BloomFilterHeader header =
+        indexes.struct(chunk.getBloomFilterOffset(), size, Util::readBloomFilterHeader);
+    if (!header.algorithm.isSetBLOCK()
+        || !header.hash.isSetXXHASH()
+        || !header.compression.isSetUNCOMPRESSED()) {
+      return null;
+    }
+    int length = header.numBytes;
+    Damage.unless(length >= BlockSplitBloomFilter.LOWER_BOUND_BYTES, "a Bloom filter is empty");
+    int at = indexes.load(indexes.structEnd(), length);
+    return new BlockSplitBloomFilter(Arrays.copyOfRange(indexes.array(), at, at + length));
   }
 
   /**

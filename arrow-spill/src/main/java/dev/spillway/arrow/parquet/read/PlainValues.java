@@ -7,12 +7,15 @@ import dev.spillway.arrow.column.FixedColumn;
 import dev.spillway.arrow.parquet.format.ByteCursor;
 import dev.spillway.arrow.parquet.format.Damage;
 import org.apache.paimon.shade.org.apache.parquet.schema.PrimitiveType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Values that can be picked by number, where they lie: a dictionary, or a stretch of a page. Other
  * encodings are first turned into this one.
  */
 final class PlainValues {
+  private static final int MOST_AS_WORDS = 1 << 16;
+
   /** Of each value, or 0 if they differ. */
   final int width;
 
@@ -28,6 +31,8 @@ final class PlainValues {
 
   int[] lengths = new int[1];
   int longest;
+
+  private long @Nullable [] asWords;
 
   PlainValues(PrimitiveType type) {
     this.width =
@@ -60,6 +65,7 @@ final class PlainValues {
   /** Prepares for byte strings that the caller will {@link #set}. */
   void expect(byte[] array, int values) {
     bytes = array;
+    asWords = null;
     count = values;
     longest = width;
     if (!areNumbers && starts.length < values) {
@@ -75,6 +81,21 @@ final class PlainValues {
     longest = Math.max(longest, length);
   }
 
+  /** Makes short strings quicker to pick, which pays for a dictionary. */
+  void prepareForReuse() {
+    if (areNumbers || longest >= 2 * Long.BYTES || count > MOST_AS_WORDS) {
+      return;
+    }
+    long[] words = new long[2 * count + 2];
+    for (int i = 0; i < count; i++) {
+      int rest = lengths[i] - Long.BYTES;
+      long second = rest > 0 ? GrowableBytes.firstWord(bytes, starts[i] + Long.BYTES, rest) : 0;
+      words[2 * i + 2] = GrowableBytes.longAt(bytes, starts[i]);
+      words[2 * i + 3] = second | (long) lengths[i] << 56;
+    }
+    asWords = words;
+  }
+
   /** A number, sign-extended. */
   long number(int index) {
     return width == Long.BYTES
@@ -84,8 +105,14 @@ final class PlainValues {
 
   /** Appends the values that the picks name, and a null for each negative one. */
   void appendPicked(Column target, int[] picks, int from, int to, boolean anyNull) {
-    if (target instanceof FixedColumn numbers) {
+    if (target instanceof FixedColumn wider && wider.width() > width) {
+      wider.appendWidened(bytes, base, picks, from, to);
+    } else if (target instanceof FixedColumn numbers && anyNull) {
       numbers.appendPicked(bytes, base, picks, from, to);
+    } else if (target instanceof FixedColumn numbers) {
+      numbers.appendAllPicked(bytes, base, picks, from, to);
+    } else if (asWords != null) {
+      ((BytesColumn) target).appendShortPicked(asWords, picks, from, to);
     } else {
       ((BytesColumn) target).appendPicked(bytes, starts, lengths, picks, from, to);
     }
@@ -95,7 +122,7 @@ final class PlainValues {
   }
 
   long retainedBytes() {
-    return 8L * starts.length;
+    return 8L * starts.length + (asWords == null ? 0 : 8L * asWords.length);
   }
 
   private void parseStrings(ByteCursor input) {

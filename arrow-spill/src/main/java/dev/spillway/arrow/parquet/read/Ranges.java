@@ -28,6 +28,7 @@ import org.apache.paimon.predicate.StartsWith;
 import org.apache.paimon.shade.guava30.com.google.common.collect.Range;
 import org.apache.paimon.shade.guava30.com.google.common.collect.RangeSet;
 import org.apache.paimon.shade.guava30.com.google.common.collect.TreeRangeSet;
+import org.apache.paimon.shade.org.apache.parquet.io.api.Binary;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DecimalType;
 import org.jspecify.annotations.Nullable;
@@ -137,6 +138,28 @@ record Ranges(DataType type, RangeSet<Ranges.Point> set, boolean nullPasses) {
         firstPasses,
         flips.stream().mapToLong(flip -> flip.number.longValueExact()).toArray(),
         form == PhysicalType.FLOAT || form == PhysicalType.DOUBLE);
+  }
+
+  /** The values as Parquet's Bloom filters hash them, or none unless all ranges are single ones. */
+  List<Object> singleValues() {
+    List<Object> values = new ArrayList<>();
+    for (Range<Point> range : set.asRanges()) {
+      if (!range.hasLowerBound()
+          || !range.hasUpperBound()
+          || range.upperEndpoint().compareTo(after(range.lowerEndpoint(), type)) != 0) {
+        return List.of();
+      }
+      Point point = range.lowerEndpoint();
+      switch (PhysicalType.of(type)) {
+        case INT -> values.add(point.number.intValue());
+        case LONG -> values.add(point.number.longValue());
+        case BYTES -> values.add(Binary.fromConstantByteArray(point.bytes));
+        case WIDE_DECIMAL -> values.add(Binary.fromConstantByteArray(stored(point.number)));
+        // Equal floating-point values can differ in their bits.
+        case BOOLEAN, FLOAT, DOUBLE, INT96, ARRAY, MAP, STRUCT -> {}
+      }
+    }
+    return values;
   }
 
   private byte[] stored(BigInteger unscaled) {

@@ -57,7 +57,7 @@ final class RowTests {
           ValueSet values = ranges.values();
           tests.add(
               values instanceof ValueSet.Constant ? tests.size() : 0,
-              new ColumnTest(column.window(), values, ranges.nullPasses()));
+              new ColumnTest(column.window(), values, ranges.nullPasses(), ranges.singleValues()));
         });
     if (tests.size() < 2) {
       return tests.isEmpty() ? null : tests.get(0);
@@ -75,7 +75,7 @@ final class RowTests {
         && (leaf.function() instanceof Contains || leaf.function() instanceof EndsWith)
         && leaf.literals().get(0) instanceof BinaryString text) {
       ValueSet holding = new ValueSet.Holding(text.toBytes(), leaf.function() instanceof EndsWith);
-      return new ColumnTest(column.window(), holding, false);
+      return new ColumnTest(column.window(), holding, false, List.of());
     }
     return null;
   }

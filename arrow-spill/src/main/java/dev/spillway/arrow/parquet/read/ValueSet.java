@@ -172,10 +172,14 @@ sealed interface ValueSet {
   final class Holding implements ValueSet {
     private final byte[] part;
     private final boolean atEnd;
+    private final long head;
+    private final long headMask;
 
     Holding(byte[] part, boolean atEnd) {
       this.part = part;
       this.atEnd = atEnd;
+      this.head = GrowableBytes.firstWord(Arrays.copyOf(part, Long.BYTES), 0, part.length);
+      this.headMask = part.length >= Long.BYTES ? -1 : (1L << (Byte.SIZE * part.length)) - 1;
     }
 
     @Override
@@ -197,9 +201,8 @@ sealed interface ValueSet {
     }
 
     private boolean isAt(byte[] bytes, int at) {
-      return part.length == 0
-          || (bytes[at] == part[0]
-              && Arrays.equals(bytes, at, at + part.length, part, 0, part.length));
+      return (GrowableBytes.longAt(bytes, at) & headMask) == head
+          && Arrays.equals(bytes, at, at + part.length, part, 0, part.length);
     }
   }
 }

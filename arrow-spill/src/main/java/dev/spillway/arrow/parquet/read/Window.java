@@ -236,6 +236,7 @@ final class Window {
 
   private void load(Page page) throws IOException {
     dictionary.parse(pages().body(page, dictionaryBytes), page.entries());
+    dictionary.prepareForReuse();
     hasDictionary = true;
   }
 

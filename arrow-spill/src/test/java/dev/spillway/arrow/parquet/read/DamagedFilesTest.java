@@ -61,7 +61,9 @@ class DamagedFilesTest {
     byte[] sound = Files.readAllBytes(file.path());
     PredicateBuilder on = new PredicateBuilder(file.type());
     Predicate filter =
-        PredicateBuilder.or(on.greaterThan(0, 0L), on.equal(1, BinaryString.fromString("a")));
+        PredicateBuilder.or(
+            seed % 2 == 0 ? on.greaterThan(0, 0L) : on.equal(0, 1L),
+            on.equal(1, BinaryString.fromString("a")));
     BitSet some = BitSet.valueOf(new long[] {1, 0, 0x70, 1L << 7});
     int refused = 0;
     for (int i = 0; i < MUTATIONS; i++) {
