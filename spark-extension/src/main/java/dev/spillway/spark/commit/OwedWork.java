@@ -1,30 +1,31 @@
 package dev.spillway.spark.commit;
 
-import dev.spillway.arrow.file.UncommittedFiles;
+import dev.spillway.spark.compact.CompactionJob;
 import dev.spillway.spark.shim.Scala;
-import dev.spillway.spark.task.LocalDisk;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import org.apache.paimon.Snapshot;
-import org.apache.paimon.disk.IOManager;
+import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.io.CompactIncrement;
 import org.apache.paimon.io.DataIncrement;
 import org.apache.paimon.manifest.FileKind;
 import org.apache.paimon.manifest.ManifestCommittable;
+import org.apache.paimon.manifest.ManifestEntry;
 import org.apache.paimon.operation.FileStoreCommit;
 import org.apache.paimon.operation.FileStoreScan;
 import org.apache.paimon.spark.commands.PaimonSparkWriter;
 import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
-import org.apache.paimon.table.sink.BatchWriteBuilder;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.CommitMessageImpl;
-import org.apache.paimon.table.sink.TableCommitImpl;
-import org.apache.paimon.table.sink.TableWriteImpl;
 import org.apache.paimon.table.source.ScanMode;
-import org.apache.paimon.utils.ExceptionUtils;
+import org.apache.paimon.utils.Pair;
+import org.apache.spark.sql.SparkSession;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -56,7 +57,7 @@ public final class OwedWork {
   }
 
   /**
-   * Has Paimon's own writer compact the written buckets, and commits with the usual maintenance.
+   * Compacts the written buckets as their write would have, and commits with the usual maintenance.
    */
   public static void compact(
       FileStoreTable table, String commitUser, List<CommitMessage> written, boolean full) {
@@ -65,8 +66,8 @@ public final class OwedWork {
     for (int attempt = 1; attempt <= COMPACTION_ATTEMPTS; attempt++) {
       try {
         guard.restart();
-        commitCompaction(
-            guarded, commitUser, compactUnderLatestSchema(table, commitUser, written, full));
+        CompactionCommit.commit(
+            guarded, commitUser, compactUnderLatestSchema(table, written, full));
         return;
       } catch (RuntimeException e) {
         // Where no row waits for this compaction, it can be left to the writer that keeps winning.
@@ -79,19 +80,11 @@ public final class OwedWork {
     }
   }
 
-  /** Commits with the usual maintenance. A compaction that lost to another job is deleted. */
-  @SuppressWarnings("try") // Paimon's close() declares Exception.
-  public static void commitCompaction(
-      FileStoreTable table, String commitUser, List<CommitMessage> messages) {
-    try (TableCommitImpl commit = table.newCommit(commitUser)) {
-      GuardedTables.committing(() -> commit.ignoreEmptyCommit(true).commit(messages));
-    } catch (Exception e) {
-      // After any other failure, the snapshot may be visible.
-      if (CommitGuard.isConflict(e)) {
-        UncommittedFiles.delete(table, messages);
-      }
-      ExceptionUtils.rethrow(e);
-    }
+  /** Whether a write compacts the buckets that it adds to. */
+  public static boolean writesCompact(FileStoreTable table) {
+    return !table.coreOptions().writeOnly()
+        && table.bucketMode() != BucketMode.BUCKET_UNAWARE
+        && table.bucketMode() != BucketMode.POSTPONE_MODE;
   }
 
   private static List<CommitMessage> filesAddedBy(Snapshot snapshot, FileStoreTable table) {
@@ -116,65 +109,53 @@ public final class OwedWork {
     return messages;
   }
 
-  /** Under columns that have changed meanwhile, a compaction could lose values. */
   private static List<CommitMessage> compactUnderLatestSchema(
-      FileStoreTable table, String commitUser, List<CommitMessage> written, boolean full) {
+      FileStoreTable table, List<CommitMessage> written, boolean full) {
     while (true) {
       FileStoreTable latest = LatestSchema.of(table);
-      List<CommitMessage> compacted = compactInTasks(latest, commitUser, written, full);
-      if (LatestSchema.of(latest).rowType().equals(latest.rowType())) {
+      List<CommitMessage> compacted = new ArrayList<>();
+      try {
+        for (var buckets : bucketsByCount(latest, written).entrySet()) {
+          FileStoreTable counted =
+              buckets.getKey() == latest.schema().numBuckets()
+                  ? latest
+                  : latest.copy(LatestSchema.withBuckets(latest.schema(), buckets.getKey()));
+          compacted.addAll(
+              CompactionJob.ofBuckets(SparkSession.active(), counted, buckets.getValue(), full));
+        }
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+      if (!CompactionCommit.discardIfColumnsChanged(latest, compacted)) {
         return compacted;
       }
-      UncommittedFiles.delete(latest, compacted);
     }
   }
 
-  private static List<CommitMessage> compactInTasks(
-      FileStoreTable table, String commitUser, List<CommitMessage> written, boolean full) {
-    boolean writersCompact =
-        !table.coreOptions().writeOnly()
-            && table.bucketMode() != BucketMode.BUCKET_UNAWARE
-            && table.bucketMode() != BucketMode.POSTPONE_MODE;
-    if (!writersCompact || written.isEmpty()) {
-      return List.of();
+  private static Map<Integer, List<Pair<BinaryRow, Integer>>> bucketsByCount(
+      FileStoreTable table, List<CommitMessage> written) {
+    if (!writesCompact(table)) {
+      return Map.of();
     }
-    List<CommitMessage> buckets =
-        written.stream()
-            .collect(Collectors.toMap(Bucket::of, it -> it, (first, later) -> first))
-            .values()
-            .stream()
-            .map(
-                it ->
-                    Messages.with(
-                        it, DataIncrement.emptyIncrement(), CompactIncrement.emptyIncrement()))
-            .toList();
-    return MessageTasks.run(buckets, bucket -> compactBucket(table, commitUser, bucket, full));
-  }
-
-  @SuppressWarnings("try") // Paimon's close() declares Exception.
-  private static List<CommitMessage> compactBucket(
-      FileStoreTable table, String commitUser, CommitMessage bucket, boolean full)
-      throws Exception {
-    try (IOManager disk = new LocalDisk().newIoManager();
-        TableWriteImpl<?> write =
-            withCountOf(bucket, table).newWrite(commitUser).withIOManager(disk)) {
-      write.compact(bucket.partition(), bucket.bucket(), full);
-      return write.prepareCommit(true, BatchWriteBuilder.COMMIT_IDENTIFIER);
-    }
+    boolean recounted =
+        table.bucketMode() == BucketMode.HASH_FIXED
+            && written.stream()
+                .anyMatch(it -> !Objects.equals(it.totalBuckets(), table.schema().numBuckets()));
+    return written.stream()
+        .map(it -> Pair.of(it.partition(), it.bucket()))
+        .distinct()
+        .collect(
+            Collectors.groupingBy(
+                bucket -> recounted ? countOf(bucket, table) : table.schema().numBuckets()));
   }
 
   /** Until a partition is rescaled, it keeps the count that it had before an ALTER TABLE. */
-  private static FileStoreTable withCountOf(CommitMessage bucket, FileStoreTable table) {
-    if (table.bucketMode() != BucketMode.HASH_FIXED
-        || Objects.equals(bucket.totalBuckets(), table.schema().numBuckets())) {
-      return table;
-    }
+  private static int countOf(Pair<BinaryRow, Integer> bucket, FileStoreTable table) {
     FileStoreScan scan =
-        table.store().newScan().withPartitionBucket(bucket.partition(), bucket.bucket());
+        table.store().newScan().withPartitionBucket(bucket.getLeft(), bucket.getRight());
     return scan.dropStats().plan().files().stream()
         .findAny()
-        .map(file -> LatestSchema.withBuckets(table.schema(), file.totalBuckets()))
-        .map(table::copy)
-        .orElse(table);
+        .map(ManifestEntry::totalBuckets)
+        .orElse(table.schema().numBuckets());
   }
 }

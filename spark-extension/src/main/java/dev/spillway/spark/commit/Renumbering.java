@@ -2,6 +2,9 @@ package dev.spillway.spark.commit;
 
 import dev.spillway.CommitConflictException;
 import dev.spillway.arrow.file.UncommittedFiles;
+import dev.spillway.spark.job.FileJob;
+import dev.spillway.spark.job.Messages;
+import dev.spillway.spark.job.UnitWriter;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -22,6 +25,7 @@ import org.apache.paimon.reader.RecordReader;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.CommitMessageImpl;
+import org.apache.spark.sql.SparkSession;
 
 /**
  * Two jobs that write a bucket at once number their records from the same start. Paimon then ranks
@@ -83,17 +87,20 @@ public final class Renumbering {
     }
     FileStoreTable inTasks = table;
     kept.addAll(
-        MessageTasks.run(
-            stale,
-            message ->
-                List.of(rewrite(inTasks, message, shifts.getOrDefault(Bucket.of(message), 0L)))));
+        FileJob.run(
+            SparkSession.active(),
+            table,
+            stale.stream().map(message -> Messages.encode(List.of(message))).toList(),
+            () -> new UnitWriter(inTasks, unit -> rewrite(inTasks, unit, shifts), List.of())));
     UncommittedFiles.delete(table, stale);
     shifts.forEach((bucket, shift) -> shifted.merge(bucket, shift, Long::sum));
     return kept;
   }
 
-  private static CommitMessage rewrite(FileStoreTable table, CommitMessage message, long shift)
+  private static CommitMessage rewrite(FileStoreTable table, byte[] unit, Map<Bucket, Long> shifts)
       throws IOException {
+    CommitMessage message = Messages.decode(List.of(unit)).get(0);
+    long shift = shifts.getOrDefault(Bucket.of(message), 0L);
     KeyValueFileReaderFactory.Builder readers =
         ((KeyValueFileStore) table.store()).newReaderFactoryBuilder();
     CoreOptions options = table.coreOptions();

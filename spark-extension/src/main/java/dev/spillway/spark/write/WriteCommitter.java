@@ -2,9 +2,9 @@ package dev.spillway.spark.write;
 
 import dev.spillway.spark.commit.CommitGuard;
 import dev.spillway.spark.commit.LatestSchema;
-import dev.spillway.spark.commit.Messages;
 import dev.spillway.spark.commit.OwedWork;
 import dev.spillway.spark.commit.Renumbering;
+import dev.spillway.spark.job.Messages;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;

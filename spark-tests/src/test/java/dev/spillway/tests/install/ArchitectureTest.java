@@ -43,7 +43,7 @@ class ArchitectureTest {
           WRITER, SHARED + " support spill route shuffle buffer assign file compact write",
           READER, ". split history schema plan stream records index cache diff",
           SPARK,
-              "shim paimon settings task commit vector write write.exec input sink write.rowlevel write.plan scan changes changes.plan view view.delta view.plan support .");
+              "shim paimon settings task vector job compact commit write write.exec input sink write.rowlevel write.plan scan changes changes.plan view view.delta view.plan support .");
 
   /** What Spark 4.1 moves or changes, and Scala 2.12 lacks. */
   private static final String VERSIONED =

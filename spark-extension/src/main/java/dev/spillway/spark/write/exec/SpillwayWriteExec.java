@@ -1,17 +1,17 @@
 package dev.spillway.spark.write.exec;
 
 import dev.spillway.arrow.route.Routing;
-import dev.spillway.spark.commit.Messages;
+import dev.spillway.spark.job.FileJob;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.Shells;
+import dev.spillway.spark.write.InlineCompaction;
+import dev.spillway.spark.write.TaskSpec;
 import dev.spillway.spark.write.WriteCommitter;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.SortedMap;
-import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -26,7 +26,6 @@ import scala.collection.Iterator;
 import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Map;
 import scala.collection.immutable.Seq;
-import scala.reflect.ClassTag;
 import scala.runtime.BoxedUnit;
 
 /** The columnar writer's node. Spark's own V2 write nodes can only hand a writer rows. */
@@ -72,37 +71,29 @@ public final class SpillwayWriteExec extends V2CommandExec implements InputNode 
   }
 
   /** Runs the tasks and commits their files, or aborts. */
-  private <T> void runJob(WriteCommitter write, RDD<T> items, WriteTask.Feed<T> feed) {
-    int tasks = items.getNumPartitions();
-    LOG.info("Spillway writes to {} with {} tasks", input.write(), tasks);
+  private <T> void runJob(WriteCommitter write, RDD<T> items, FedWriter.Feed<T> feed) {
+    LOG.info("Spillway writes to {} with {} tasks", input.write(), items.getNumPartitions());
+    TaskSpec spec = write.spec();
     Routing routing = input.write().routing();
     boolean compacts = Settings.of(input.write().request().session()).compactsInColumns();
-    // Filled by the scheduler's thread, which is no place for deserialization.
-    SortedMap<Integer, byte[]> results = new ConcurrentSkipListMap<>();
+    WriteMetrics metrics = writeMetrics;
+    List<CommitMessage> messages =
+        FileJob.run(
+            spec.table(),
+            items,
+            () -> new FedWriter<>(new TaskWriter(spec, routing, compacts), feed, metrics));
+    long start = System.nanoTime();
     try {
-      items
-          .context()
-          .runJob(
-              items,
-              new WriteTask<>(write.spec(), routing, compacts, feed, writeMetrics),
-              Scala.seq(IntStream.range(0, tasks).<Object>mapToObj(i -> i).toList()),
-              (partition, result) -> {
-                results.put((Integer) partition, result);
-                return BoxedUnit.UNIT;
-              },
-              ClassTag.apply(byte[].class));
-      List<CommitMessage> messages = Messages.decode(results.values());
-      long start = System.nanoTime();
       write.commit(messages);
-      commitMetrics.report(messages, TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start));
     } catch (Throwable failure) {
       try {
-        write.abort(Messages.decode(results.values()));
+        write.abort(messages);
       } catch (RuntimeException abortFailure) {
         failure.addSuppressed(abortFailure);
       }
       throw failure;
     }
+    commitMetrics.report(messages, TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start));
   }
 
   @Override
@@ -129,8 +120,10 @@ public final class SpillwayWriteExec extends V2CommandExec implements InputNode 
 
   @Override
   public Iterator<Object> stringArgs() {
-    String source = TakeColumnarInput.describeInput(this);
-    return Scala.<Object>seq(List.of(input.write(), source)).iterator();
+    List<Object> parts =
+        new ArrayList<>(List.of(input.write(), TakeColumnarInput.describeInput(this)));
+    InlineCompaction.fallbackOf(input.write().request().target().table()).ifPresent(parts::add);
+    return Scala.seq(parts).iterator();
   }
 
   @Override

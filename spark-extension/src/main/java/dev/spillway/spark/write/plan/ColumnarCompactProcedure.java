@@ -2,10 +2,11 @@ package dev.spillway.spark.write.plan;
 
 import dev.spillway.arrow.support.Fallback;
 import dev.spillway.spark.commit.CommitGuard;
+import dev.spillway.spark.commit.CompactionCommit;
 import dev.spillway.spark.commit.LatestSchema;
 import dev.spillway.spark.commit.Reruns;
+import dev.spillway.spark.compact.CompactionJob;
 import dev.spillway.spark.shim.Shells;
-import dev.spillway.spark.write.exec.CompactionJob;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -101,9 +102,10 @@ final class ColumnarCompactProcedure implements Procedure {
   private void compact(FileStoreTable table, CompactScope scope, boolean full) {
     try {
       if (table.bucketMode() == BucketMode.BUCKET_UNAWARE) {
-        CompactionJob.compactFiles(session, table, scope.fileGroups());
+        CompactionCommit.ofCall(table, CompactionJob.ofFiles(session, table, scope.fileGroups()));
       } else {
-        CompactionJob.compactBuckets(session, table, scope.buckets(), full);
+        CompactionCommit.ofCall(
+            table, CompactionJob.ofBuckets(session, table, scope.buckets(), full));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);

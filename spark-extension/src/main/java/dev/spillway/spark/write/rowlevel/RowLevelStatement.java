@@ -7,6 +7,7 @@ import dev.spillway.spark.shim.PlanCopies;
 import dev.spillway.spark.shim.RowLevelPlans;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.SinkPlans;
+import dev.spillway.spark.write.InlineCompaction;
 import dev.spillway.spark.write.InputSupport;
 import dev.spillway.spark.write.StockWrite;
 import dev.spillway.spark.write.WriterChoice;
@@ -145,9 +146,15 @@ public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operatio
   @Override
   public String toString() {
     boolean drops = partitionDrop().isPresent();
-    return "%s, %s, %s"
+    return "%s, %s, %s%s"
         .formatted(
-            table.fullName(), operation, drops ? "whole partitions" : storage().description());
+            table.fullName(),
+            operation,
+            drops ? "whole partitions" : storage().description(),
+            InlineCompaction.fallbackOf(table)
+                .filter(unused -> !drops && storage() == Storage.CHANGED_KEYS)
+                .map(text -> ", " + text)
+                .orElse(""));
   }
 
   private Storage storage() {

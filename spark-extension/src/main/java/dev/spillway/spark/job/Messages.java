@@ -1,4 +1,4 @@
-package dev.spillway.spark.commit;
+package dev.spillway.spark.job;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -59,7 +59,7 @@ public final class Messages {
     return messages;
   }
 
-  static CommitMessage with(
+  public static CommitMessage with(
       CommitMessage message, DataIncrement added, CompactIncrement compacted) {
     return new CommitMessageImpl(
         message.partition(), message.bucket(), message.totalBuckets(), added, compacted);

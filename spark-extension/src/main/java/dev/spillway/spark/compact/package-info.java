@@ -1,0 +1,2 @@
+/** Compacts buckets or files in Spark tasks. */
+package dev.spillway.spark.compact;
