@@ -111,10 +111,10 @@ final class HashIndex {
     return hashes;
   }
 
-  /** Writes the file that replaces a bucket's: its hashes, and then these. */
-  IndexFileMeta extend(BinaryRow partition, int bucket, int[] added) throws IOException {
+  /** Writes the file that replaces one of a bucket: its hashes, and then these. */
+  IndexFileMeta extend(BinaryRow partition, int bucket, @Nullable IndexFileMeta old, int[] added)
+      throws IOException {
     IndexPathFactory paths = paths(partition, bucket);
-    IndexFileMeta old = files(partition).get(bucket);
     Path path = paths.newPath();
     try (OutputStream out = table.fileIO().newOutputStream(path, false)) {
       if (old != null) {
@@ -132,7 +132,7 @@ final class HashIndex {
       table.fileIO().deleteQuietly(path);
       throw failure;
     }
-    long count = size(partition, bucket) + added.length;
+    long count = (old == null ? 0 : old.rowCount()) + added.length;
     return new IndexFileMeta(
         HashIndexFile.HASH_INDEX,
         path.getName(),
@@ -141,6 +141,10 @@ final class HashIndex {
         null,
         paths.isExternalPath() ? path.toString() : null,
         null);
+  }
+
+  void delete(BinaryRow partition, int bucket, IndexFileMeta file) {
+    table.fileIO().deleteQuietly(paths(partition, bucket).toPath(file));
   }
 
   private void read(BinaryRow partition, int bucket, IntConsumer each) {

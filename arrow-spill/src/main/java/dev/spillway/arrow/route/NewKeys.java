@@ -5,9 +5,11 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.index.IndexFileMeta;
 import org.apache.paimon.io.CompactIncrement;
@@ -27,6 +29,8 @@ public final class NewKeys {
   private final HashIndex index;
   private final long targetSize;
   private final int bucketLimit;
+  private final long capacity;
+  private final Map<Slot, CommitMessage> written = new LinkedHashMap<>();
   private final Map<BinaryRow, Partition> partitions = new LinkedHashMap<>();
   // By slot, and null for those that are real buckets.
   private final List<@Nullable Pool> pools = new ArrayList<>();
@@ -36,11 +40,21 @@ public final class NewKeys {
     this.buckets = buckets;
     this.index = index;
     this.targetSize = table.coreOptions().dynamicBucketTargetRowNum();
+    this.capacity = IndexLookup.capacity(table);
     this.bucketLimit = DynamicBuckets.bucketLimit(table.coreOptions());
   }
 
-  /** Moves the rows that wait for an assigner to their buckets. */
-  public void assign(RoutedRows rows) {
+  /** Whether it remembers as many hashes as a task may hold. */
+  public boolean isFull() {
+    return partitions.values().stream().mapToLong(it -> it.added.size()).sum() >= capacity;
+  }
+
+  /**
+   * Moves the rows that wait for an assigner to their buckets.
+   *
+   * @param onlyKnown whether a hash that it has not met goes on waiting
+   */
+  public void assign(RoutedRows rows, boolean onlyKnown) {
     Slots slots = rows.slots();
     int[] slotOfRow = rows.slotOfRow();
     FixedColumn hashes = rows.hashes();
@@ -51,33 +65,53 @@ public final class NewKeys {
     for (int row = 0; row < rows.size(); row++) {
       int slot = slotOfRow[row];
       Pool pool = slot == RoutedRows.IGNORED ? null : pools.get(slot);
-      if (pool != null) {
+      if (pool != null
+          && !(onlyKnown && pool.partition.added.get(hashes.intAt(row)) == HashBuckets.ABSENT)) {
         slotOfRow[row] = slots.idOf(slots.partitionOf(slot), pool.bucketOf(hashes.intAt(row)));
       }
     }
   }
 
-  /** Gives {@code messages} one for each bucket that has new hashes, as its file is written. */
-  public void writeIndexes(List<CommitMessage> messages) throws IOException {
+  /** Adds the hashes that it remembers to their buckets' index files, and forgets them. */
+  public void writeIndexes() throws IOException {
     for (Partition partition : partitions.values()) {
       int[][] byBucket = partition.addedByBucket();
+      partition.added = new HashBuckets(0);
       for (int bucket = 0; bucket < byBucket.length; bucket++) {
         if (byBucket[bucket].length > 0) {
-          IndexFileMeta file = index.extend(partition.key, bucket, byBucket[bucket]);
-          messages.add(
-              new CommitMessageImpl(
-                  partition.key,
-                  bucket,
-                  buckets.countIn(partition.key),
-                  DataIncrement.indexIncrement(List.of(file)),
-                  CompactIncrement.emptyIncrement()));
+          extendIndex(new Slot(partition.key, bucket, -1), byBucket[bucket]);
         }
       }
     }
   }
 
+  /** One for each index file that it has written. */
+  public Collection<CommitMessage> messages() {
+    return written.values();
+  }
+
   public long retainedBytes() {
     return partitions.values().stream().mapToLong(it -> it.added.retainedBytes()).sum();
+  }
+
+  private void extendIndex(Slot slot, int[] hashes) throws IOException {
+    var own = (CommitMessageImpl) written.get(slot);
+    IndexFileMeta old =
+        own == null
+            ? index.files(slot.partition()).get(slot.bucket())
+            : own.newFilesIncrement().newIndexFiles().get(0);
+    IndexFileMeta file = index.extend(slot.partition(), slot.bucket(), old, hashes);
+    written.put(
+        slot,
+        new CommitMessageImpl(
+            slot.partition(),
+            slot.bucket(),
+            slot.totalBuckets(),
+            DataIncrement.indexIncrement(List.of(file)),
+            CompactIncrement.emptyIncrement()));
+    if (own != null) {
+      index.delete(slot.partition(), slot.bucket(), Objects.requireNonNull(old));
+    }
   }
 
   private void meet(Slots slots, int id) {
@@ -93,7 +127,7 @@ public final class NewKeys {
 
   private final class Partition {
     final BinaryRow key;
-    final HashBuckets added = new HashBuckets(0);
+    HashBuckets added = new HashBuckets(0);
     final BitSet taken = new BitSet();
     final Pool shared = new Pool(this);
 

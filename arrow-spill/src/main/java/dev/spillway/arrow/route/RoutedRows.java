@@ -144,7 +144,7 @@ public final class RoutedRows implements AutoCloseable {
     return orderColumn;
   }
 
-  FixedColumn hashes() {
+  public FixedColumn hashes() {
     return Objects.requireNonNull(hashes, "Only dynamic buckets have hashes");
   }
 

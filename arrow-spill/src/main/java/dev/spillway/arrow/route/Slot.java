@@ -17,7 +17,7 @@ public record Slot(BinaryRow partition, int bucket, int totalBuckets) implements
     return ~awaited;
   }
 
-  boolean isWaiting() {
+  public boolean isWaiting() {
     return bucket < 0;
   }
 

@@ -2,6 +2,7 @@ package dev.spillway.arrow.write;
 
 import dev.spillway.arrow.Closing;
 import dev.spillway.arrow.ColumnarErrors;
+import dev.spillway.arrow.assign.LateKeys;
 import dev.spillway.arrow.buffer.BufferLimits;
 import dev.spillway.arrow.buffer.RunBuffer;
 import dev.spillway.arrow.buffer.SortedOutput;
@@ -21,7 +22,6 @@ import dev.spillway.arrow.task.Spillable;
 import dev.spillway.arrow.write.SlotOutput.Leaving;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
@@ -53,7 +53,6 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
   private final Router router;
   private final RunColumns runColumns;
   private final @Nullable NewKeys newKeys;
-  private final List<CommitMessage> indexMessages = new ArrayList<>();
   private final SortedOutput sorted;
   private final SpillFiles spills;
   private final RunBuffer runs;
@@ -61,6 +60,8 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
   private int[] admitted = new int[0];
   private boolean buffering;
   private boolean givingBack;
+  private boolean placingLateKeys;
+  private @Nullable LateKeys lateKeys;
   private State state = State.READY;
 
   private enum State {
@@ -114,12 +115,7 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
   public void flush() throws IOException {
     begin();
     takeBatch(false);
-    while (isOverBudget() && runs.memoryBytes() > 0 && hasDiskRoom()) {
-      runs.spillSome();
-    }
-    if (isOverBudget()) {
-      freeMemory();
-    }
+    stayInBudget();
     state = State.READY;
   }
 
@@ -148,13 +144,16 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
   /** Writes all that is left. From here on, the files are the caller's to commit or to delete. */
   public List<CommitMessage> finish() throws IOException {
     begin();
+    if (newKeys != null && newKeys.isFull()) {
+      placeLateKeys();
+    }
     takeBatch(true);
     releaseBatch();
     router.release();
     runs.drainTo(toFiles(Leaving.HAND_OVER));
     output.handOverAll();
     if (newKeys != null) {
-      newKeys.writeIndexes(indexMessages);
+      newKeys.writeIndexes();
     }
     state = State.FINISHED;
     return messages();
@@ -180,7 +179,9 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
     // A killed task's thread is interrupted, and would fail the calls that remove its files.
     boolean interrupted = Thread.interrupted();
     try {
-      Closing.all(List.of(batch, rows, sorted, output, spills, reservation, allocator));
+      Closing.all(
+          List.<AutoCloseable>of(
+              batch, rows, sorted, output, this::closeLateKeys, spills, reservation, allocator));
     } finally {
       if (abandoned) {
         output.deleteAll();
@@ -208,7 +209,7 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
       router.lookUp(last);
     }
     if (newKeys != null) {
-      newKeys.assign(rows);
+      assignNewKeys(newKeys);
     }
     runColumns.stamp(batch);
     int count = listAdmitted();
@@ -226,6 +227,44 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
     }
     batch.reset(limits.keptBytes());
     rows.clear();
+  }
+
+  private void assignNewKeys(NewKeys keys) throws IOException {
+    boolean waits = keys.isFull() && !placingLateKeys;
+    keys.assign(rows, waits);
+    if (waits) {
+      if (lateKeys == null) {
+        lateKeys = new LateKeys(rows, keys, limits, allocator, spills);
+      }
+      lateKeys.takeWaiting();
+    }
+  }
+
+  private void placeLateKeys() throws IOException {
+    takeBatch(false);
+    placingLateKeys = true;
+    while (lateKeys != null && lateKeys.giveBackSome()) {
+      context.checkCancelled().run();
+      takeBatch(false);
+      stayInBudget();
+    }
+    closeLateKeys();
+  }
+
+  private void closeLateKeys() throws IOException {
+    if (lateKeys != null) {
+      lateKeys.close();
+      lateKeys = null;
+    }
+  }
+
+  private void stayInBudget() throws IOException {
+    while (isOverBudget() && runs.memoryBytes() > 0 && hasDiskRoom()) {
+      runs.spillSome();
+    }
+    if (isOverBudget()) {
+      freeMemory();
+    }
   }
 
   /** Lists the rows that the table does not ignore, and returns their count. */
@@ -251,7 +290,10 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
   }
 
   private List<CommitMessage> messages() {
-    return Stream.concat(output.messages().stream(), indexMessages.stream()).toList();
+    return Stream.concat(
+            output.messages().stream(),
+            newKeys == null ? Stream.empty() : newKeys.messages().stream())
+        .toList();
   }
 
   /** Whether Spark refuses what is held, or one more run would overfill the write buffer. */
@@ -266,6 +308,9 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
 
   private void freeMemory() throws IOException {
     releaseBatch();
+    if (lateKeys != null) {
+      lateKeys.spill();
+    }
     if (runs.memoryBytes() > 0 && hasDiskRoom()) {
       runs.spill();
     } else if (runs.memoryBytes() > 0) {
@@ -297,6 +342,7 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
         + (long) Integer.BYTES * admitted.length
         + router.retainedBytes()
         + (newKeys == null ? 0 : newKeys.retainedBytes())
+        + (lateKeys == null ? 0 : lateKeys.retainedBytes())
         + sorted.retainedBytes()
         + runs.retainedBytes()
         + output.retainedBytes();

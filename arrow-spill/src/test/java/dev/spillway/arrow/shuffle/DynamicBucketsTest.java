@@ -7,6 +7,7 @@ import dev.spillway.arrow.HashIndexes;
 import dev.spillway.arrow.TestTable;
 import dev.spillway.arrow.route.DynamicBuckets;
 import dev.spillway.arrow.route.InputLayout;
+import dev.spillway.arrow.write.ColumnarWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.index.IndexFileHandler;
@@ -27,6 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The hash index keeps Paimon's invariants, whoever writes and with however many tasks. */
 class DynamicBucketsTest {
@@ -145,6 +148,32 @@ class DynamicBucketsTest {
     }
     ours.write(rows(keys - 3000, keys + 3000));
     assertThat(HashIndexes.sizes(ours.table)).isEqualTo(Map.of(0, keys + 3000L));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"dynamic-bucket.target-row-num=70000", "dynamic-bucket.max-buckets=2"})
+  void newKeysBeyondTheBufferWaitOnDisk(String buckets) throws Exception {
+    TestTable ours = keyed("write-buffer-size=256kb write-only=true " + buckets);
+    int keys = 400_000;
+    ours.write(rows(0, 100));
+    List<GenericRow> input = new ArrayList<>(rows(0, keys));
+    IntStream.range(0, keys / 100).forEach(i -> input.add(row(100L * i + 1, 0, 7)));
+    long held;
+    try (ColumnarWriter writer = ours.newWriter(new ShuffledWrite(ours, 1).routing)) {
+      ours.feed(writer, input);
+      held = ours.memory.used;
+      ours.commit(writer.finish());
+    }
+
+    assertThat(held).as("less than the hashes alone would take").isLessThan(6L * keys);
+    HashIndexes.assertSound(ours.table);
+    List<String> rows = ours.sortedRows();
+    assertThat(rows).hasSize(keys);
+    assertThat(rows.stream().filter(row -> row.endsWith("'7']"))).hasSize(keys / 100);
+    try (Stream<Path> files =
+        Files.list(Path.of(ours.table.location().toUri().getPath(), "index"))) {
+      assertThat(files).hasSize(HashIndexes.sizes(ours.table).size() + 1);
+    }
   }
 
   @Test
