@@ -91,6 +91,12 @@ public final class SourceRecord {
           copies.confirm(copy);
         }
       }
+      // A rollback can undo just the compaction.
+      table
+          .latestSnapshot()
+          .filter(last -> table.coreOptions().needLookup() && effectOf(last) == Since.CHANGED)
+          .filter(last -> GuardedTables.propertiesOf(last).containsKey(PROPERTY))
+          .ifPresent(last -> OwedWork.finish(table, last, false));
     } catch (IOException e) {
       throw cannotUseCopies(table, e);
     }

@@ -1,6 +1,8 @@
 package dev.spillway.spark.input;
 
 import dev.spillway.spark.input.ChangeInput.Spelling;
+import dev.spillway.spark.shim.RunningQuery;
+import dev.spillway.spark.shim.Scala;
 import java.util.EnumSet;
 import java.util.Map;
 import java.util.Optional;
@@ -53,6 +55,12 @@ public record Feed(
       return Optional.of(new Feed(leaf, table, null, Spelling.CHANGELOG.column));
     }
     return Optional.empty();
+  }
+
+  /** Whether any leaf is a feed, or may be a stream's batch of one. */
+  static boolean isIn(LogicalPlan plan) {
+    return Scala.list(plan.collectLeaves()).stream()
+        .anyMatch(leaf -> of(leaf).isPresent() || RunningQuery.behind(leaf).isPresent());
   }
 
   /** Any other batch read of an audit log gives the table's rows. */

@@ -2,6 +2,7 @@ package dev.spillway.spark.input;
 
 import dev.spillway.spark.shim.Catalyst;
 import dev.spillway.spark.shim.PlanCopies;
+import dev.spillway.spark.shim.RunningQuery;
 import dev.spillway.spark.shim.Scala;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -68,24 +69,29 @@ final class HiddenColumns {
 
   /** Makes a query that is right only for inserts fail at any other change. */
   static LogicalPlan forInsertsOnly(LogicalPlan node) {
-    return Feed.of(node)
-        .<LogicalPlan>map(feed -> new Filter(isInsert(feed), node))
-        .orElseGet(() -> node.mapChildren(HiddenColumns::forInsertsOnly));
+    Optional<Feed> feed = Feed.of(node);
+    if (feed.isPresent()) {
+      return onlyInserts(node, columnOf(node, feed.get().kindColumn()), feed.get());
+    } else if (RunningQuery.behind(node).isPresent()) {
+      return inBatch(node, false)
+          .map(kind -> onlyInserts(node, kind, new Lineage(node).branches.get(0).feed))
+          .orElse(node);
+    }
+    return node.mapChildren(HiddenColumns::forInsertsOnly);
   }
 
-  private static Expression isInsert(Feed feed) {
-    var inserts =
-        new EqualTo(
-            columnOf(feed.leaf(), feed.kindColumn()),
-            Literal.create(feed.spelling().word(RowKind.INSERT), DataTypes.StringType));
-    String problem = InputErrors.notOnlyInserts(feed);
-    return new If(inserts, Literal.TrueLiteral(), Catalyst.raise(problem, DataTypes.BooleanType));
+  private static LogicalPlan onlyInserts(LogicalPlan leaf, Attribute kind, Feed feed) {
+    Literal insert = Literal.create(feed.spelling().word(RowKind.INSERT), DataTypes.StringType);
+    Expression error = Catalyst.raise(InputErrors.notOnlyInserts(feed), DataTypes.BooleanType);
+    return new Filter(new If(new EqualTo(kind, insert), Literal.TrueLiteral(), error), leaf);
   }
 
   private Optional<Carried> carry(LogicalPlan node) {
     Optional<Feed> feed = Feed.of(node);
     if (feed.isPresent()) {
       return leaves.computeIfAbsent(node, unused -> from(feed.get()));
+    } else if (RunningQuery.behind(node).isPresent()) {
+      return inBatch(node, name.equals(VERSION)).map(column -> new Carried(node, column));
     }
     List<LogicalPlan> children = new ArrayList<>(Scala.list(node.children()));
     if (node instanceof Union) {
@@ -102,7 +108,7 @@ final class HiddenColumns {
           .map(all -> node.withNewChildren(Scala.seq(all)))
           .map(union -> new Carried(union, union.output().last()));
     }
-    List<LogicalPlan> fed = children.stream().filter(HiddenColumns::hasFeed).toList();
+    List<LogicalPlan> fed = children.stream().filter(Feed::isIn).toList();
     if (fed.size() != 1) {
       return Optional.empty();
     }
@@ -141,6 +147,20 @@ final class HiddenColumns {
     return passes ? Optional.of(node.withNewChildren(Scala.seq(children))) : Optional.empty();
   }
 
+  /** The rows that a {@code foreachBatch} function gets have only what its stream kept. */
+  private static Optional<Attribute> inBatch(LogicalPlan batch, boolean version) {
+    List<Branch> branches = new Lineage(batch).branches;
+    return Scala.list(batch.output()).stream()
+        .filter(
+            column -> !branches.isEmpty() && branches.stream().allMatch(it -> it.aggregate == null))
+        .filter(
+            column ->
+                branches.stream()
+                    .allMatch(
+                        it -> version ? it.isVersion(it.of(column)) : it.isKind(it.of(column))))
+        .findFirst();
+  }
+
   private Optional<Carried> from(Feed feed) {
     LogicalPlan leaf = feed.leaf();
     if (!name.equals(VERSION)) {
@@ -162,10 +182,6 @@ final class HiddenColumns {
                 versioned,
                 Scala.seq(plus(((DataSourceV2Relation) leaf).output(), version)));
     return Optional.of(new Carried(wider, version));
-  }
-
-  private static boolean hasFeed(LogicalPlan plan) {
-    return Scala.list(plan.collectLeaves()).stream().anyMatch(leaf -> Feed.of(leaf).isPresent());
   }
 
   private static LogicalPlan withColumn(

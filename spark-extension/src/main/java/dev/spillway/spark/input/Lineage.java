@@ -19,8 +19,6 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Generator;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
-import org.apache.spark.sql.catalyst.expressions.PrettyAttribute;
-import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AnyValue;
@@ -239,7 +237,7 @@ final class Lineage {
   private void subquery(LogicalPlan plan) {
     reorders = true;
     for (LogicalPlan leaf : Scala.list(plan.collectLeaves())) {
-      if (Feed.of(leaf).isPresent() || RunningQuery.behind(leaf).isPresent()) {
+      if (Feed.isIn(leaf)) {
         doubts.add(Doubt.join("with other changes, in a subquery"));
       } else {
         joinWith(leaf);
@@ -335,7 +333,7 @@ final class Lineage {
 
   private void derive(
       LogicalPlan node, List<? extends Expression> from, List<Attribute> made, List<Branch> below) {
-    note(node.nodeName(), List.of());
+    note(node.nodeName(), List.copyOf(from));
     for (Branch branch : below) {
       Origin origin = mix(branch, from);
       made.forEach(column -> branch.define(column, origin));
@@ -357,12 +355,11 @@ final class Lineage {
     steps.add(operator);
     for (Expression value : values) {
       Expression plain = value instanceof Alias alias ? alias.child() : value;
-      // A subquery's text has ids that differ from run to run.
+      // Ids differ from run to run, and the text of a subquery or a Python function has some.
       String text =
-          SubqueryExpression.hasSubquery(plain)
-              ? plain.prettyName()
-              : replace(plain, column -> new PrettyAttribute(column.name(), column.dataType()))
-                  .sql();
+          replace(plain, column -> column.withQualifier(Scala.seq(List.of())))
+              .sql()
+              .replaceAll("#[0-9]+", "");
       steps.add(value instanceof Alias alias ? text + " AS " + alias.name() : text);
     }
   }

@@ -5,7 +5,6 @@ import dev.spillway.spark.input.JudgedQuery.Meaning;
 import dev.spillway.spark.input.JudgedQuery.Sources;
 import dev.spillway.spark.input.Origin.Mark;
 import dev.spillway.spark.shim.Catalyst;
-import dev.spillway.spark.shim.RunningQuery;
 import dev.spillway.spark.shim.Scala;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -52,11 +51,7 @@ final class QueryJudge {
 
   /** With a {@code WITH} clause, a feed would be out of reach behind a reference. */
   static LogicalPlan inlined(LogicalPlan query) {
-    boolean hidesFeed =
-        query.containsPattern(TreePattern.CTE())
-            && Scala.list(query.collectLeaves()).stream()
-                .anyMatch(
-                    leaf -> Feed.of(leaf).isPresent() || RunningQuery.behind(leaf).isPresent());
+    boolean hidesFeed = query.containsPattern(TreePattern.CTE()) && Feed.isIn(query);
     return hidesFeed ? new InlineCTE(true, false).apply(query) : query;
   }
 
@@ -86,9 +81,8 @@ final class QueryJudge {
     if (carried.isPresent() && obstacle.isEmpty()) {
       return changes(carried.get(), true);
     }
-    if (allBlind
-        && lineage.stream == null
-        && branches.stream().noneMatch(it -> it.feed.isKeyed())) {
+    boolean seesKind = lineage.stream == null || carried.isPresent();
+    if (allBlind && seesKind && branches.stream().noneMatch(it -> it.feed.isKeyed())) {
       // An append table's feed is an ordinary stream until a row is deleted.
       return result(HiddenColumns.forInsertsOnly(query), storedMeaning(), false);
     }

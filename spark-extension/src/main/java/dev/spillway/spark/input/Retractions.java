@@ -1,5 +1,7 @@
 package dev.spillway.spark.input;
 
+import dev.spillway.arrow.support.TableSupport;
+import dev.spillway.spark.settings.Settings;
 import java.util.List;
 import java.util.Optional;
 import org.apache.paimon.CoreOptions;
@@ -10,6 +12,7 @@ import org.apache.paimon.mergetree.compact.aggregate.factory.FieldAggregatorFact
 import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataField;
+import org.apache.spark.sql.SparkSession;
 
 /**
  * Checks that a table can take deletes and before-images. Paimon stores one without complaint, and
@@ -45,7 +48,7 @@ final class Retractions {
           "Write to a table without that option, or fill that column with +I, -U, +U and -D and drop '%s'."
               .formatted(column));
     }
-    if (table.bucketMode() == BucketMode.KEY_DYNAMIC) {
+    if (table.bucketMode() == BucketMode.KEY_DYNAMIC && !movesKeysInColumns(table)) {
       // Its task that finds no stored key loads rows in bulk, and takes them all for inserts.
       return because(
           "its primary key lacks a partition column, and Paimon's writer for such a table can store a delete as an insert",
@@ -63,6 +66,12 @@ final class Retractions {
       case AGGREGATE -> irreversibleFunction(table, table.rowType().getFieldNames());
       case PARTIAL_UPDATE -> partialUpdate(table);
     };
+  }
+
+  private static boolean movesKeysInColumns(FileStoreTable table) {
+    return table.coreOptions().mergeEngine() == CoreOptions.MergeEngine.DEDUPLICATE
+        && Settings.of(SparkSession.active()).write()
+        && TableSupport.reasons(table, false).isEmpty();
   }
 
   static String functionOf(FileStoreTable table, String column) {

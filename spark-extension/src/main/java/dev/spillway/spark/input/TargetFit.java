@@ -196,7 +196,7 @@ final class TargetFit {
                 .formatted(what, fields.get(0)),
             what.equals("sequence group")
                 ? "Fill that column from '_commit_version'."
-                : "Write to a table without that option: ALTER TABLE ... UNSET TBLPROPERTIES ('sequence.field')."));
+                : "Write to a table without that option. While this one is empty, ALTER TABLE ... UNSET TBLPROPERTIES ('sequence.field') removes it."));
   }
 
   private Optional<Doubt> doubtAboutAggregation() {
@@ -213,8 +213,7 @@ final class TargetFit {
             name ->
                 new Doubt(
                     "a retraction of one row would clear the column '%s' for all".formatted(name),
-                    "Give it no function, and set 'fields.%s.ignore-retract'='true' on the table."
-                        .formatted(name)));
+                    "Write to a table in which it may be null, and has the function 'last_non_null_value'."));
   }
 
   private boolean isTakenBack(String name) {

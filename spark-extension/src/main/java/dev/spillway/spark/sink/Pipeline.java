@@ -209,7 +209,7 @@ final class Pipeline {
       Optional<String> change = joined.changeSince(started.joinedAtStart());
       if (change.isPresent()) {
         throw PipelineErrors.needsResync(
-            started.target(), change.get(), sources.keepsState(), PipelineErrors.OVERRIDE);
+            started.target(), change.get(), sources.keepsState(), PipelineErrors.KEEP_ROWS);
       }
     }
 

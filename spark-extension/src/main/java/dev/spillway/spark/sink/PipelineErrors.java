@@ -15,8 +15,8 @@ final class PipelineErrors {
       "it was rolled back, emptied or made again, and no longer holds what this query wrote";
   static final String IN_DOUBT =
       "a write stopped during its commit or was rolled back, and the snapshots that could tell what it holds have expired";
-  static final String OVERRIDE =
-      " To go on regardless, set the write option 'checkQuery' to false.";
+  static final String KEEP_ROWS =
+      " To leave the rows that it has as they are, set the write option 'checkQuery' to false.";
 
   private PipelineErrors() {}
 
@@ -54,7 +54,7 @@ final class PipelineErrors {
         """
         Cannot use 'resync' on %s: other queries also feed it, from %s, and their rows would be \
         lost. Remove the option. To rebuild the table, stop all of its queries, truncate it, and \
-        start the first with 'resync' and the others with new checkpoints and new 'consumer-id's.\
+        start each from a new checkpoint, with 'consumer.ignore-progress'='true' on its read.\
         """
             .formatted(target.fullName(), names.isEmpty() ? "their own events" : names));
   }
@@ -91,23 +91,23 @@ final class PipelineErrors {
     return new SpillwayException(
         """
         Cannot apply these changes to %s: it holds %s up to version %d, and they start %s, so some \
-        would be missed or applied twice. Start them at version %d.%s\
+        would be missed or applied twice. Start them at version %d. To apply them \
+        regardless, set the write option 'checkQuery' to false.\
         """
             .formatted(
                 target.fullName(),
                 feed.name(),
                 held.snapshot(),
                 from.loading() ? "with a full read" : "at version " + (from.snapshot() + 1),
-                held.snapshot() + 1,
-                OVERRIDE));
+                held.snapshot() + 1));
   }
 
   static ResyncRequiredException needsOverwrite(FileStoreTable target, String cause) {
     return new ResyncRequiredException(
         """
-        Cannot apply these changes to %s: %s. The table needs a resync: overwrite it from a read \
-        of the whole source, and go on from that version.%s\
+        Cannot apply these changes to %s: %s. The table needs a resync: truncate it, insert the \
+        query's result over the whole source, and go on from that version.\
         """
-            .formatted(target.fullName(), cause, OVERRIDE));
+            .formatted(target.fullName(), cause));
   }
 }

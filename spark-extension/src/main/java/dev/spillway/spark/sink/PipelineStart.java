@@ -29,8 +29,15 @@ final class PipelineStart {
     REPLACE
   }
 
-  /** A reason why the target cannot be continued from, and whether {@code checkQuery} lifts it. */
-  private record Obstacle(String cause, boolean certain) {}
+  /**
+   * A reason why the target cannot be continued from.
+   *
+   * @param otherRemedy what to do instead of a resync. Where there is none, no option lifts it.
+   */
+  private record Obstacle(String cause, String otherRemedy) {}
+
+  private static final String NAME_START =
+      " If you know which version it holds, start the read at the next one, and set the write option 'checkQuery' to false.";
 
   final Optional<Feeder> entry;
   final String id;
@@ -87,14 +94,14 @@ final class PipelineStart {
   private Action withoutResync() {
     Optional<Obstacle> obstacle =
         entry.isPresent() ? obstacleTo(entry.get()) : obstacleToFirstRun();
-    if (obstacle.isPresent() && (checks || obstacle.get().certain())) {
+    if (obstacle.isPresent() && (checks || obstacle.get().otherRemedy().isEmpty())) {
       boolean stored = sources.feeds().stream().anyMatch(it -> it.changes() == null);
       throw PipelineErrors.needsResync(
           target,
           obstacle.get().cause(),
           !isSteerable(sources),
           (stored ? " That needs 'readChangeFeed' on the read." : "")
-              + (obstacle.get().certain() ? "" : PipelineErrors.OVERRIDE));
+              + obstacle.get().otherRemedy());
     }
     return obstacle.isEmpty() && entry.filter(this::canContinue).isPresent()
         ? Action.CONTINUE
@@ -142,31 +149,38 @@ final class PipelineStart {
   private Optional<Obstacle> obstacleTo(Feeder held) {
     boolean isOthers = !PipelineEntry.isOf(held, query.id());
     if (overwrites()) {
-      return isOthers || !checks ? Optional.empty() : doubt(joined.changeSince(held.properties()));
+      return isOthers ? Optional.empty() : changeSince(held);
     } else if (held.since() == Since.IN_DOUBT) {
-      return certain(PipelineErrors.IN_DOUBT);
-    } else if (isOthers && (!isSteerable(sources) || !canContinue(held))) {
-      return doubt(
-          Optional.of(
-              "a run with another checkpoint filled it, and only that checkpoint can go on from there"));
+      return obstacle(PipelineErrors.IN_DOUBT, "");
+    } else if (isOthers && sources.keepsState()) {
+      return obstacle(
+          "a run with another checkpoint filled it, and the query's state is in that checkpoint",
+          " To write this run's results on top of that one's, set the write option 'checkQuery' to false.");
+    } else if (isOthers && !(isSteerable(sources) && canContinue(held))) {
+      return obstacle(
+          "a run with another checkpoint filled it, and only that checkpoint knows how far it read",
+          NAME_START);
     } else if (isOthers && held.since() == Since.OVERWRITTEN) {
-      return doubt(
-          Optional.of(
-              "it was overwritten after the last run of this query, so the version that it holds is unknown"));
+      return obstacle("it was overwritten after the last run of this query", NAME_START);
     } else if (!isSteerable(sources)) {
       long ahead =
           Long.parseLong(held.properties().getOrDefault(BATCH, "-2")) - query.lastFinishedBatch();
       if (ahead < 0 || ahead > 1) {
-        return certain(
-            ahead < 0 ? PipelineErrors.LOST : "it has later batches than the checkpoint");
+        return obstacle(
+            ahead < 0 ? PipelineErrors.LOST : "it has later batches than the checkpoint", "");
       }
     }
-    return checks
-        ? doubt(
-            joined
-                .changeSince(held.properties())
-                .or(() -> new SourceColumns(sources, target).changeSince(held)))
-        : Optional.empty();
+    return changeSince(held);
+  }
+
+  private Optional<Obstacle> changeSince(Feeder held) {
+    if (!checks) {
+      return Optional.empty();
+    }
+    return joined
+        .changeSince(held.properties())
+        .or(() -> new SourceColumns(sources, target).changeSince(held))
+        .map(cause -> new Obstacle(cause, PipelineErrors.KEEP_ROWS));
   }
 
   private Optional<Obstacle> obstacleToFirstRun() {
@@ -175,27 +189,27 @@ final class PipelineStart {
       return Optional.empty();
     } else if (journal.hasSeenRecord()
         || (last != null && last.afterSnapshot() > record.snapshot())) {
-      return certain(PipelineErrors.LOST);
+      return obstacle(PipelineErrors.LOST, "");
     } else if (!isNew) {
       return Optional.empty();
     } else if (!entries.rivals(record).isEmpty()) {
-      return doubt(
-          Optional.of(
-              "another query has filled it from the same source, and this one would add to its rows"));
+      return obstacle(
+          "another query has filled it from the same source",
+          " If this query is meant to add its rows to that one's, set the write option 'checkQuery' to false.");
     } else if (record.feeders().isEmpty()
         && wasFilledByStream()
         && streams.stream().allMatch(SteeredStream::startsWithAllRows)) {
-      return doubt(
-          Optional.of(
-              "a stream filled it without recording its source's version, and this one would read all rows again"));
+      return obstacle(
+          "a stream filled it without recording a version, and this one would read all rows again",
+          NAME_START);
     }
     boolean isEmpty = target.latestSnapshot().filter(it -> it.totalRecordCount() > 0).isEmpty();
     return isEmpty
             && !target.primaryKeys().isEmpty()
             && streams.stream().anyMatch(SteeredStream::resumesConsumer)
-        ? doubt(
-            Optional.of(
-                "it is empty, and 'consumer-id' would start the query after rows that it lacks"))
+        ? obstacle(
+            "it is empty, and 'consumer-id' would start the query after rows that it lacks",
+            " Or set 'consumer.ignore-progress'='true' on the read.")
         : Optional.empty();
   }
 
@@ -218,11 +232,7 @@ final class PipelineStart {
     return query.outputMode().equals(OutputMode.Complete());
   }
 
-  private static Optional<Obstacle> certain(String cause) {
-    return Optional.of(new Obstacle(cause, true));
-  }
-
-  private static Optional<Obstacle> doubt(Optional<String> cause) {
-    return cause.map(text -> new Obstacle(text, false));
+  private static Optional<Obstacle> obstacle(String cause, String otherRemedy) {
+    return Optional.of(new Obstacle(cause, otherRemedy));
   }
 }

@@ -1,9 +1,9 @@
 package dev.spillway.spark.sink;
 
+import dev.spillway.CommitConflictException;
 import dev.spillway.spark.commit.Feeder;
 import dev.spillway.spark.commit.SourceRecord;
 import dev.spillway.spark.commit.SourceRecord.Mode;
-import dev.spillway.spark.commit.SourceRecord.Overtaken;
 import dev.spillway.spark.input.TableColumns;
 import dev.spillway.spark.input.TableInput;
 import dev.spillway.spark.settings.Settings;
@@ -30,7 +30,7 @@ import org.slf4j.LoggerFactory;
 final class RecordedWrite {
   private static final Logger LOG = LoggerFactory.getLogger(RecordedWrite.class);
 
-  /** Each time, a rival must have committed a newer event of one of the batch's own keys. */
+  /** Streams that share a table race all the time, which is no reason to stop one. */
   private static final int ATTEMPTS = 10;
 
   private final TableInput input;
@@ -90,13 +90,11 @@ final class RecordedWrite {
         progress.ifPresent(it -> it.committed(entry.orElseThrow()));
         return;
       } catch (RuntimeException failure) {
-        if (entry.isPresent()
-            || attempt == ATTEMPTS
-            || ExceptionUtils.findThrowable(failure, Overtaken.class).isEmpty()) {
+        if (attempt == ATTEMPTS
+            || ExceptionUtils.findThrowable(failure, CommitConflictException.class).isEmpty()) {
           throw failure;
         }
-        LOG.info(
-            "Another writer committed newer events to {}, so this batch runs again", table.name());
+        LOG.info("Another writer overtook it in {}, so this batch runs again", table.name());
       }
     }
   }

@@ -121,7 +121,7 @@ class ApplyChangesTest {
           bucket=-1                                        | has no primary key
           primary-key=k; merge-engine=first-row            | first-row engine cannot
           primary-key=k; merge-engine=partial-update       | remove-record-on-delete
-          primary-key=k; partition=v                       | lacks a partition column
+          primary-key=k; partition=v; file.format=avro     | lacks a partition column
           primary-key=k; rowkind.field=s                   | rowkind.field
           primary-key=k; merge-engine=aggregation; fields.s.aggregate-function=max | fields.s.ignore-retract
           primary-key=k; merge-engine=partial-update; fields.v.sequence-group=s; fields.s.aggregate-function=listagg | listagg

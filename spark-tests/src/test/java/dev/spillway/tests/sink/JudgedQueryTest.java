@@ -94,11 +94,11 @@ class JudgedQueryTest {
     String cte =
         "WITH c AS (SELECT * FROM paimon_changes('%s', 1)) SELECT id, mail, _change_type FROM c";
     saving(lake.sql(cte.formatted(source))).save(lake.path(replicas.get(2)));
-    assertThatThrownBy(() -> saveEachBatch(feed, replicas.get(3), "a"))
+    assertThatThrownBy(() -> saveEachBatch(feed, replicas.get(3), "a", "*"))
         .hasStackTraceContaining("_commit_version");
-    assertThatThrownBy(() -> saveEachBatch(feed.drop("_change_type"), replicas.get(3), "b"))
+    assertThatThrownBy(() -> saveEachBatch(feed.drop("_change_type"), replicas.get(3), "b", "*"))
         .hasStackTraceContaining("_change_type");
-    saveEachBatch(fromTheStart(source), replicas.get(3), "c");
+    saveEachBatch(fromTheStart(source), replicas.get(3), "c", "id", "mail");
 
     for (String replica : replicas) {
       assertThat(lake.rows(replica)).as(replica).hasSize(8).isEqualTo(lake.rows(source));
@@ -134,6 +134,29 @@ class JudgedQueryTest {
   }
 
   @Test
+  void subqueriesAndUnpivotsAreOnTheAllowList() throws Exception {
+    String chosen = lake.create("(customer INT)", "bucket=-1");
+    lake.sql("INSERT INTO " + chosen + " VALUES (10)");
+    String table = lake.create("(id INT, name STRING, v BIGINT)", "primary-key=id,name; bucket=1");
+    shop.feed().createOrReplaceTempView("feed");
+    String query =
+        """
+        SELECT id, name, v FROM (SELECT id, bigint(customer) AS c, nvl(amount, 0) AS a FROM %s
+          WHERE customer IN (SELECT customer FROM %s) AND amount BETWEEN 1 AND 999)
+        UNPIVOT (v FOR name IN (c, a))""";
+    lake.pipe(lake.sql(query.formatted("feed", chosen)), table);
+    shop.sql("DELETE FROM %s WHERE id = 2");
+    shop.run(lake.sql(query.formatted("feed", chosen)), table, "new");
+    assertThat(lake.rows(table))
+        .hasSize(2)
+        .isEqualTo(lake.query(query.formatted(shop.orders, chosen)));
+
+    lake.sql("INSERT INTO " + chosen + " VALUES (20)");
+    assertThatThrownBy(() -> shop.run(lake.sql(query.formatted("feed", chosen)), table, "new"))
+        .hasMessageContaining(chosen);
+  }
+
+  @Test
   void aUnionOfTwoTablesNeedsAKeyThatTellsThemApart() throws Exception {
     String archive = shop.replica();
     shop.sql("INSERT INTO " + archive + " VALUES (2, 10, 50)", "DELETE FROM %s WHERE id = 2");
@@ -155,7 +178,8 @@ class JudgedQueryTest {
   }
 
   @Test
-  void whatCannotBeProvedIsRefusedBeforeTheFirstCommit() {
+  void whatCannotBeProvedIsRefusedBeforeTheFirstCommit() throws Exception {
+    lake.feed("{\"customer\":1,\"amount\":1}");
     String replica = shop.replica();
     String sums = shop.sums();
     String log = lake.create(ORDER, "bucket=-1");
@@ -181,6 +205,11 @@ class JudgedQueryTest {
         "_change_type",
         "mode=update");
     refuses(totals, sums, "running totals", "mode=update");
+    refuses(
+        lake.input("customer INT, amount BIGINT").groupBy("customer").sum("amount"),
+        sums,
+        "running totals",
+        "mode=update");
     assertThatThrownBy(() -> saving(shop.changes("1").distinct()).save(lake.path(replica)))
         .hasMessageContaining("checkQuery");
     assertThat(Stream.of(replica, sums, log)).allMatch(table -> lake.snapshots(table).isEmpty());
@@ -242,10 +271,11 @@ class JudgedQueryTest {
         .table(table);
   }
 
-  private void saveEachBatch(Dataset<Row> stream, String table, String checkpoint)
-      throws Exception {
+  private void saveEachBatch(
+      Dataset<Row> stream, String table, String checkpoint, String... columns) throws Exception {
     String path = lake.path(table);
-    VoidFunction2<Dataset<Row>, Long> save = (batch, id) -> saving(batch).save(path);
+    VoidFunction2<Dataset<Row>, Long> save =
+        (batch, id) -> saving(batch.selectExpr(columns)).save(path);
     lake.writer(stream, table + checkpoint)
         .foreachBatch(save)
         .trigger(Trigger.AvailableNow())

@@ -4,13 +4,22 @@ import static dev.spillway.tests.sink.Shop.saving;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.spillway.examples.CdcPipeline;
 import dev.spillway.tests.TestSpark;
 import dev.spillway.tests.probes.FaultyFileSystem;
 import dev.spillway.tests.probes.FaultyFileSystem.Operation;
 import dev.spillway.tests.write.TableFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -78,6 +87,38 @@ class LateEventsTest {
     assertThatThrownBy(() -> save("(1, 'insert', 7)"))
         .hasStackTraceContaining("_commit_version > 10");
     assertThat(lake.rows(table)).containsExactly("[1, 10]", "[2, 20]");
+  }
+
+  @Test
+  void theDebeziumExampleSurvivesRedeliveredAndReorderedEvents(@TempDir Path directory)
+      throws Exception {
+    String database = TestSpark.uniqueName("cdc");
+    lake.sql("CREATE DATABASE " + database);
+    lake.sql("USE lake." + database);
+    CdcPipeline.createTables(lake.spark);
+    var random = new Random(1);
+    List<String> log = new ArrayList<>();
+    Map<Integer, String> expected = new TreeMap<>();
+    for (int lsn = 1; lsn <= 40; lsn++) {
+      int id = random.nextInt(8);
+      boolean deletes = random.nextInt(3) == 0;
+      log.add(
+          "{\"op\":\"%s\",\"%s\":{\"id\":%d,\"region\":\"r\",\"amount\":%d},\"source\":{\"lsn\":%4$d}}"
+              .formatted(deletes ? "d" : "u", deletes ? "before" : "after", id, lsn));
+      expected.put(id, deletes ? "" : id + " r " + lsn);
+    }
+    Collections.shuffle(log, random);
+    Path inbox = Files.createDirectory(directory.resolve("events"));
+    for (int file = 0; file < 3; file++) {
+      Files.write(inbox.resolve(file + ".json"), log.subList(file * 10, file * 10 + 20));
+    }
+    Dataset<Row> events =
+        lake.spark.readStream().option("maxFilesPerTrigger", 1).text(inbox.toString());
+    CdcPipeline.catchUp(events, directory.resolve("checkpoints").toString());
+
+    assertThat(lake.sql("SELECT * FROM orders ORDER BY id").collectAsList())
+        .extracting(row -> row.mkString(" "))
+        .isEqualTo(expected.values().stream().filter(row -> !row.isEmpty()).toList());
   }
 
   private void save(String events) {

@@ -42,6 +42,8 @@ final class RandomPipeline {
   enum Target {
     REPLICA,
     SUMS,
+    /** A replica whose rows move between partitions that its key lacks. */
+    ACROSS_PARTITIONS,
     PARTIAL_UPDATE,
     /** The query adds up signed amounts, in update mode. */
     TOTALS,
@@ -81,6 +83,8 @@ final class RandomPipeline {
         switch (target) {
           case REPLICA ->
               lake.create("(id BIGINT, grp INT, amount BIGINT)", "primary-key=id; " + layout);
+          case ACROSS_PARTITIONS ->
+              lake.create("(id BIGINT, grp INT, amount BIGINT)", "primary-key=id; partition=grp");
           case PARTIAL_UPDATE ->
               lake.create(
                   "(id BIGINT, grp INT, amount BIGINT)",
@@ -121,7 +125,7 @@ final class RandomPipeline {
     Dataset<Row> rows = query(read, helpers, source, other, groups);
     String signed = "if(%s IN ('delete', 'update_preimage', '-D', '-U'), -amount, amount)";
     return switch (target) {
-      case REPLICA, PARTIAL_UPDATE -> rows;
+      case REPLICA, ACROSS_PARTITIONS, PARTIAL_UPDATE -> rows;
       case SUMS -> rows.drop("id");
       case TOTALS -> rows.groupBy("grp").agg(expr("sum(" + signed.formatted(helpers.get(0)) + ")"));
       case BLIND_TOTALS -> rows.groupBy("grp").sum("amount");
@@ -130,9 +134,7 @@ final class RandomPipeline {
 
   Dataset<Row> recomputed(String source, String other, String groups) {
     Dataset<Row> rows = query(lake.spark::table, List.of(), source, other, groups);
-    return target == Target.REPLICA || target == Target.PARTIAL_UPDATE
-        ? rows
-        : rows.groupBy("grp").sum("amount");
+    return target == Target.SUMS || keepsState() ? rows.groupBy("grp").sum("amount") : rows;
   }
 
   private Dataset<Row> query(

@@ -95,6 +95,18 @@ class SinkDdlTest {
         .matches(file -> file.totalBuckets() == 1 && file.fileName().startsWith("n-"));
   }
 
+  @Test
+  void aRescaleStopsARunningSinkBeforeAKeyShowsTwice() throws Exception {
+    String table = lake.create("(" + COLUMNS + ")", "primary-key=k; bucket=1");
+    StreamingQuery query = start(table);
+    lake.sql("ALTER TABLE " + table + " SET TBLPROPERTIES ('bucket'='7')");
+    lake.sql("INSERT OVERWRITE " + table + " SELECT id, struct(0) FROM range(1, 4)");
+    assertThatThrownBy(() -> send(query, 2)).hasMessageContaining("bucket");
+    send(lake.writer(lake.input(COLUMNS), table).start(lake.path(table)), 3);
+    assertThat(lake.query("SELECT k, s.a FROM " + table))
+        .containsExactly("[1, 0]", "[2, 2]", "[3, 3]");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

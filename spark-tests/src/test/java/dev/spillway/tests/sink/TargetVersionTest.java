@@ -8,11 +8,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spillway.changelog.ResyncRequiredException;
 import dev.spillway.tests.TestSpark;
+import dev.spillway.tests.probes.FaultyFileSystem;
+import dev.spillway.tests.probes.FaultyFileSystem.Operation;
 import java.nio.file.Path;
 import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.streaming.DataStreamReader;
 import org.apache.spark.sql.streaming.StreamingQuery;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
@@ -50,6 +53,13 @@ class TargetVersionTest {
     shop.run(amounts(shop.feed()), sums, "first");
     shop.run(amounts(pinned), sums, "third");
     assertThat(lake.rows(sums)).isEqualTo(shop.recomputedSums());
+
+    String row = "default.%s default.%s 3 ".formatted(sums, shop.orders);
+    assertThat(status(sums)).containsExactly(row + "0 true");
+    shop.sql("DELETE FROM %s WHERE id = 4");
+    assertThat(status(sums)).containsExactly(row + "1 true");
+    TestSpark.table(shop.orders).rollbackTo(1);
+    assertThat(status(sums)).containsExactly(row + "null null");
   }
 
   @Test
@@ -162,8 +172,66 @@ class TargetVersionTest {
     assertThat(lake.rows(sums)).isEqualTo(shop.recomputedSums());
   }
 
+  @Test
+  void aVersionThatNoRecordVouchesForIsNotGuessed() throws Exception {
+    String sums = shop.sums();
+    lake.feed("{\"customer\":10,\"amount\":150}");
+    lake.pipe(lake.input("customer INT, amount BIGINT"), sums);
+    needsResync(() -> shop.run(amounts(shop.feed()), sums, "first"));
+    DataStreamReader pinned =
+        lake.spark.readStream().option("readChangeFeed", true).option("consumer-id", "c");
+    shop.run(amounts(pinned.table(shop.orders)), sums, "first", "resync=true");
+    lake.sql("TRUNCATE TABLE " + sums);
+    needsResync(() -> shop.run(amounts(pinned.table(shop.orders)), sums, "second"));
+    shop.run(
+        amounts(pinned.option("consumer.ignore-progress", true).table(shop.orders)),
+        sums,
+        "second");
+    assertThat(lake.rows(sums)).isEqualTo(shop.recomputedSums());
+
+    shop.sql(
+        "DELETE FROM %s WHERE id = 2",
+        "INSERT OVERWRITE " + sums + " SELECT customer, sum(amount) FROM %s GROUP BY 1",
+        "INSERT INTO %s VALUES (4, 20, 1)");
+    needsResync(() -> shop.run(amounts(shop.feed()), sums, "third"));
+    Dataset<Row> rest =
+        lake.spark
+            .readStream()
+            .option("readChangeFeed", true)
+            .option("startingVersion", 3)
+            .table(shop.orders);
+    shop.run(amounts(rest), sums, "third", "checkQuery=false");
+    assertThat(lake.rows(sums)).isEqualTo(shop.recomputedSums());
+  }
+
+  @Test
+  void aBatchThatLosesARaceRunsAgainAndOneThatWasHalfUndoneIsFinished() throws Exception {
+    String replica = lake.create(ORDER, "primary-key=id; deletion-vectors.enabled=true");
+    Kill.overtake(
+        new Kill.Point(Operation.RENAME, "/0.pending"),
+        () ->
+            TestSpark.stock().sql("INSERT INTO " + replica + " SELECT id, 0, 0 FROM range(1, 4)"));
+    try {
+      shop.run(shop.feed(), replica, "");
+    } finally {
+      FaultyFileSystem.heal();
+    }
+    assertThat(lake.rows(replica)).isEqualTo(lake.rows(shop.orders));
+    TestSpark.table(replica).rollbackTo(lake.snapshots(replica).size() - 1);
+    shop.run(shop.feed(), replica, "");
+    assertThat(lake.rows(replica)).isEqualTo(lake.rows(shop.orders));
+  }
+
   private static Dataset<Row> amounts(Dataset<Row> changes) {
     return changes.select("customer", "amount", "_change_type");
+  }
+
+  private List<String> status(String table) {
+    String query =
+        "SELECT table_name, source_name, source_version, snapshots_behind, seconds_behind < 60 FROM spillway_status('%s')";
+    return lake.sql(query.formatted(table)).collectAsList().stream()
+        .map(row -> row.mkString(" "))
+        .toList();
   }
 
   private static void needsResync(ThrowingCallable run) {
