@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /**
  * Resumes what each released version left behind: a table, a log of its changes, and the checkpoint
  * of the stream between them, stopped after Paimon's commit of a batch and before Spark's. Later
- * versions also have a table of idempotent writes.
+ * versions also have a table of idempotent writes, and tables that record what they hold.
  */
 class StoredVersionsTest {
   private static final File FIXTURES = Path.of("src/test/fixtures").toAbsolutePath().toFile();
@@ -90,6 +90,22 @@ class StoredVersionsTest {
     assertThat(directory.resolve("default.db/once/consumer")).isEmptyDirectory();
   }
 
+  static List<String> versionsWithSourceRecords() {
+    return versions().stream().filter(version -> !version.startsWith("0.1.")).toList();
+  }
+
+  /** Both tables' own snapshots have expired, and the stream's checkpoint is gone. */
+  @ParameterizedTest
+  @MethodSource("versionsWithSourceRecords")
+  void knowsWhatItsTargetsHold(String version) throws Exception {
+    FileUtils.copyDirectory(new File(FIXTURES, version), directory.toFile());
+    countValues();
+    applyEvents("(1, 'insert', 7), (2, 'insert', 8), (3, 'insert', 9)");
+
+    assertThat(rowsOf("counts")).containsExactlyInAnyOrder("one 1", "two 1");
+    assertThat(rowsOf("events")).containsExactlyInAnyOrder("1 10", "3 9");
+  }
+
   @Test
   @EnabledIfSystemProperty(named = "spillway.newFixture", matches = ".+")
   void storeThisVersion() throws Exception {
@@ -105,6 +121,7 @@ class StoredVersionsTest {
     spark.sql("INSERT INTO source VALUES (1, 'two')");
     copyChanges();
     Files.delete(directory.resolve("checkpoint/commits/1"));
+    storeSourceRecords();
     spark.sql("DELETE FROM source WHERE k = 3");
     storeIdempotentWrites();
 
@@ -114,6 +131,49 @@ class StoredVersionsTest {
           .doesNotContain(directory.toString());
     }
     FileUtils.copyDirectory(directory.toFile(), fixture, file -> !file.getName().endsWith(".crc"));
+  }
+
+  private void storeSourceRecords() throws Exception {
+    spark.sql(
+        """
+        CREATE TABLE counts (v STRING, n INT) TBLPROPERTIES ('primary-key'='v', 'bucket'='1',
+          'merge-engine'='aggregation', 'fields.n.aggregate-function'='sum')""");
+    spark.sql("CREATE TABLE events (k INT, v INT) TBLPROPERTIES ('primary-key'='k', 'bucket'='1')");
+    countValues();
+    FileUtils.deleteDirectory(directory.resolve("counting").toFile());
+    applyEvents("(1, 'insert', 10), (2, 'delete', 11)");
+    for (String table : List.of("counts", "events")) {
+      spark.sql("CALL sys.compact(table => '" + table + "')");
+      spark.sql(
+          "CALL sys.expire_snapshots(table => '" + table + "', retain_max => 1, retain_min => 1)");
+      assertThat(directory.resolve("default.db/" + table + "/snapshot/snapshot-1")).doesNotExist();
+    }
+  }
+
+  private void countValues() throws Exception {
+    spark
+        .readStream()
+        .option("readChangeFeed", true)
+        .table("source")
+        .selectExpr("v", "1 AS n")
+        .writeStream()
+        .format("paimon")
+        .option("checkpointLocation", directory.resolve("counting").toString())
+        .trigger(Trigger.AvailableNow())
+        .start(directory.resolve("default.db/counts").toString())
+        .awaitTermination();
+  }
+
+  private void applyEvents(String values) {
+    spark
+        .sql(
+            "SELECT *, _commit_version AS v FROM VALUES "
+                + values
+                + " AS t(k, _change_type, _commit_version)")
+        .write()
+        .format("paimon")
+        .mode("append")
+        .save(directory.resolve("default.db/events").toString());
   }
 
   /** The second application stops just after its snapshot, with its record still pending. */
