@@ -17,6 +17,12 @@ import dev.spillway.bench.changes.TableGrowth;
 import dev.spillway.bench.data.Input;
 import dev.spillway.bench.run.Engine;
 import dev.spillway.bench.run.Workload;
+import dev.spillway.bench.scan.Queries;
+import dev.spillway.bench.scan.Query;
+import dev.spillway.bench.scan.ScanRace;
+import dev.spillway.bench.views.Change;
+import dev.spillway.bench.views.RefreshGrowth;
+import dev.spillway.bench.views.RefreshRace;
 import dev.spillway.bench.write.Insert;
 import dev.spillway.bench.write.SinkOnly;
 import dev.spillway.bench.write.SmallHeap;
@@ -58,18 +64,26 @@ final class Workloads {
             "One MERGE into " + KEYED + ": 5% updated or deleted, 5% inserted",
             Scenarios::merge,
             3),
-        new ScenarioRace("upserts", "8 upserts of 5% into " + KEYED, Scenarios::upserts, 3.5),
+        new ScenarioRace("upserts", "8 upserts of 5% into " + KEYED, Scenarios::upserts, 4),
         new ScenarioRace(
-            "upserts-vectors", "The same, with deletion vectors", Scenarios::upsertsWithVectors, 3),
+            "upserts-vectors",
+            "The same, with deletion vectors",
+            Scenarios::upsertsWithVectors,
+            4.5),
         new ScenarioRace(
-            "compact", "`sys.compact` of " + KEYED + ", after 4 upserts", Scenarios::compact, 2.5),
+            "compact", "`sys.compact` of " + KEYED + ", after 4 upserts", Scenarios::compact, 4.5),
         new ScenarioRace(
             "scan-merged",
             "An aggregate over that table, before it is compacted",
             Scenarios::scanMerged,
             2),
+        new ScanRace("scan-all", Query.ALL, 3),
+        new ScanRace("scan-needle", Query.NEEDLE, 2.5),
+        new Queries(),
         new ScenarioRace(
-            "copy", "2,000,000 rows from one append table into another", Scenarios::copy, 4),
+            "diff", "The changes of an overwrite that changes 5% of " + KEYED, Scenarios::diff, 3),
+        new ScenarioRace(
+            "copy", "2,000,000 rows from one append table into another", Scenarios::copy, 5.5),
         new ScenarioRace(
             "replicate", "A stream applies 8 upserts of 5% to " + KEYED, Scenarios::replicate, 4),
         new SinkOnly("zstd"),
@@ -77,10 +91,14 @@ final class Workloads {
         new SinkOnly("lzo"),
         new Pipeline(),
         new ColdRead(),
+        new RefreshRace("views-recent", Change.RECENT, 4),
+        new RefreshRace("views-scattered", Change.SCATTERED, 1.5),
+        new RefreshRace("views-bulk", Change.BULK, 0.8),
         new WriteGrowth("growth-rows", spilling(1_000_000, 64), spilling(10_000_000, 64)),
         new WriteGrowth("growth-partitions", spilling(4_000_000, 64), spilling(4_000_000, 640)),
         new TableGrowth(),
         new HistoryGrowth(),
+        new RefreshGrowth(),
         new ScenarioGrowth(
             "growth-dynamic", "an upsert into dynamic buckets", Scenarios::dynamicUpsert),
         new ScenarioGrowth("growth-merge", "a MERGE", Scenarios::merge),

@@ -59,7 +59,7 @@ public final class Pipeline implements Workload {
                 + " Stock uses `changelog-producer=lookup`. Every consumer starts cold",
             data.base().rows(),
             UpsertedTable.UPSERTS);
-    List<Limit> limits = new ArrayList<>(Limit.speedUp(measured, 10));
+    List<Limit> limits = new ArrayList<>(Limit.speedUp(measured, 12));
     OptionalDouble ours = fastestRead(contestants, Engine.SPILLWAY::equals);
     OptionalDouble lookups = fastestRead(contestants, Engine::isStock);
     if (ours.isPresent() && lookups.isPresent()) {

@@ -1,6 +1,7 @@
 package dev.spillway.bench.changes;
 
 import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.expr;
 
 import dev.spillway.bench.changes.Scenario.Trial;
 import dev.spillway.bench.data.Checksum;
@@ -20,6 +21,7 @@ import org.apache.paimon.table.sink.StreamTableWrite;
 import org.apache.spark.api.java.function.VoidFunction2;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.streaming.DataStreamWriter;
 import org.apache.spark.sql.streaming.Trigger;
 
@@ -92,6 +94,36 @@ public final class Scenarios {
           return Optional.of(
               new Checksum(groups.size(), groups.stream().mapToLong(Row::hashCode).sum()));
         });
+  }
+
+  /** The new rows of an overwrite that changes 5% of them. Stock's diff gives no others. */
+  public static Trial diff(Bench bench, Engine engine, double scale) throws Exception {
+    UpsertedTable data = data(scale);
+    Path table = load(bench, data, keyed(), 0);
+    long overwrite = Consumer.nextSnapshot(table);
+    data.base()
+        .read(bench, Engine.SPILLWAY)
+        .withColumn("quantity", expr("quantity + int(customer % 20 = 0)"))
+        .write()
+        .mode(SaveMode.Overwrite)
+        .insertInto(nameOf(table));
+    String ours =
+        "SELECT * FROM paimon_changes('%s', %d, %<d) WHERE _change_type != 'update_preimage'";
+    return new Trial(
+        engine,
+        table,
+        copy ->
+            Optional.of(
+                engine.isStock()
+                    ? Checksum.of(
+                        bench
+                            .spark(engine)
+                            .read()
+                            .option("incremental-between", (overwrite - 1) + "," + overwrite)
+                            .option("incremental-between-scan-mode", "diff")
+                            .table(nameOf(copy)))
+                    : Consumer.checksum(
+                        bench.spark(engine).sql(ours.formatted(nameOf(copy), overwrite)))));
   }
 
   /** From one append table into another. */

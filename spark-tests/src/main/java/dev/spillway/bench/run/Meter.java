@@ -41,6 +41,7 @@ public final class Meter {
   private final SparkContext context;
   private final Timer sampler = new Timer("benchmark-meter", true);
   private final AtomicLong peakHeap = new AtomicLong();
+  private final AtomicLong taskCpuNanos = new AtomicLong();
   private final AtomicLong spilled = new AtomicLong();
   private final Map<Integer, Long> grantedByStage = new ConcurrentHashMap<>();
 
@@ -60,6 +61,7 @@ public final class Meter {
           @Override
           public void onTaskEnd(SparkListenerTaskEnd task) {
             if (task.taskMetrics() != null) {
+              taskCpuNanos.addAndGet(task.taskMetrics().executorCpuTime());
               spilled.addAndGet(task.taskMetrics().diskBytesSpilled());
               grantedByStage.merge(
                   task.stageId(), task.taskMetrics().peakExecutionMemory(), Long::sum);
@@ -105,6 +107,15 @@ public final class Meter {
     long start = System.nanoTime();
     action.run();
     return new Sample((System.nanoTime() - start) / 1e9, 0, 0);
+  }
+
+  /** The CPU time of the action's tasks, which other work on the machine hardly changes. */
+  public Sample taskCpu(Action action) throws Exception {
+    context.listenerBus().waitUntilEmpty();
+    taskCpuNanos.set(0);
+    action.run();
+    context.listenerBus().waitUntilEmpty();
+    return new Sample(taskCpuNanos.get() / 1e9, 0, 0);
   }
 
   /** A size from Linux's status file of a process, or 0 where there is none. */

@@ -40,7 +40,7 @@ public final class Tally {
         "");
   }
 
-  private static Role roleOf(Engine engine) {
+  public static Role roleOf(Engine engine) {
     if (engine == Engine.SPILLWAY) {
       return Role.SPILLWAY;
     }
