@@ -6,6 +6,7 @@ import dev.spillway.arrow.options.Option;
 import dev.spillway.changelog.ChangeOptions;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.settings.WriteOptions;
+import dev.spillway.spark.view.RefreshPolicy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,7 +21,11 @@ class OptionsPageTest {
   @Test
   void everyNameHasItsDefaultAndMeaning() throws IOException {
     Stream<String> options =
-        Stream.of(Settings.ALL, WriteOptions.ALL, ChangeOptions.ALL)
+        Stream.of(
+                Settings.ALL,
+                WriteOptions.ALL,
+                ChangeOptions.ALL,
+                List.<Option<?>>of(RefreshPolicy.PROPERTY))
             .flatMap(List::stream)
             .map(OptionsPageTest::row);
     Stream<String> aliases =
