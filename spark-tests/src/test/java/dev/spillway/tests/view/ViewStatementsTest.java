@@ -39,12 +39,18 @@ class ViewStatementsTest {
         .isZero();
     assertThat(views.pins("t")).containsExactly("[1]");
     assertThat(
+            views.rows(
+                "SELECT source_version, snapshots_behind, query, last_method FROM spillway_status('"
+                    + views.database
+                    + "')"))
+        .containsExactly("[1, 1, '" + TOTALS + "', 'full']");
+    assertThat(
             views.jobsOf(
                 () ->
                     assertThat(views.refreshAll("v"))
                         .extracting(Refreshed::rows)
                         .containsExactly(2L)))
-        .isBetween(1, 4);
+        .isEqualTo(3);
     assertThat(views.snapshot("v")).isEqualTo(2);
     assertThat(views.pins("t")).containsExactly("[2]");
     assertThat(views.rows("SELECT * FROM paimon_changes('v', 2)"))

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Spliterators;
 import java.util.stream.StreamSupport;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Dataset;
@@ -30,6 +31,8 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.storage.StorageLevel;
+import scala.reflect.ClassTag;
+import scala.runtime.AbstractFunction2;
 
 /**
  * One refresh: the snapshots that it reads, and the rows that it has staged.
@@ -90,7 +93,8 @@ public final class Run implements AutoCloseable {
 
   private Staged compute(LogicalPlan plan, boolean net) {
     List<Attribute> columns = ViewPlans.columnsOf(plan);
-    if (isLocal(plan) && ConvertToLocalRelation.apply(plan) instanceof LocalRelation values) {
+    if (isLocal(plan)
+        && Trees.rewrite(plan, ConvertToLocalRelation::apply) instanceof LocalRelation values) {
       UnsafeProjection unsafe = UnsafeProjection.create(values.schema());
       return local(
           columns,
@@ -120,7 +124,11 @@ public final class Run implements AutoCloseable {
     persisted.add(rows.persist(StorageLevel.MEMORY_AND_DISK()));
     long share = DRIVER_BYTES / Math.max(1, rows.getNumPartitions());
     List<Part> parts =
-        rows.mapPartitions(part -> List.of(summarize(part, share, net)).iterator()).collect();
+        List.of(
+            (Part[])
+                session
+                    .sparkContext()
+                    .runJob(rows.rdd(), new Summarize(share, net), ClassTag.apply(Part.class)));
     long count = parts.stream().mapToLong(Part::count).sum();
     long bytes = parts.stream().mapToLong(Part::bytes).sum();
     if (bytes <= DRIVER_BYTES) {
@@ -157,20 +165,36 @@ public final class Run implements AutoCloseable {
         .iterator();
   }
 
-  private static Part summarize(Iterator<InternalRow> rows, long share, boolean signed) {
-    List<InternalRow> kept = new ArrayList<>();
-    long count = 0;
-    long bytes = 0;
-    long signs = 0;
-    while (rows.hasNext()) {
-      var row = (UnsafeRow) rows.next();
-      count++;
-      bytes += row.getSizeInBytes() + ROW_OVERHEAD;
-      signs += signed ? Signs.of(row) : 0;
-      if (bytes <= share) {
-        kept.add(row);
-      }
+  /** A class of its own, since Spark would search the bytecode around a lambda at each job. */
+  private static final class Summarize
+      extends AbstractFunction2<TaskContext, scala.collection.Iterator<InternalRow>, Part>
+      implements Serializable {
+    private static final long serialVersionUID = 1L;
+
+    private final long share;
+    private final boolean signed;
+
+    Summarize(long share, boolean signed) {
+      this.share = share;
+      this.signed = signed;
     }
-    return new Part(count, bytes, signs, bytes <= share ? kept : List.of());
+
+    @Override
+    public Part apply(TaskContext task, scala.collection.Iterator<InternalRow> rows) {
+      List<InternalRow> kept = new ArrayList<>();
+      long count = 0;
+      long bytes = 0;
+      long signs = 0;
+      while (rows.hasNext()) {
+        var row = (UnsafeRow) rows.next();
+        count++;
+        bytes += row.getSizeInBytes() + ROW_OVERHEAD;
+        signs += signed ? Signs.of(row) : 0;
+        if (bytes <= share) {
+          kept.add(row);
+        }
+      }
+      return new Part(count, bytes, signs, bytes <= share ? kept : List.of());
+    }
   }
 }

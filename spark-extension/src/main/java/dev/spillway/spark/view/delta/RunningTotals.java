@@ -23,7 +23,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Repartition;
  */
 final class RunningTotals extends Storage {
   /** Up to this size, merging all stored groups costs less than a broadcast that picks some. */
-  private static final long FEW_GROUPS = 50_000;
+  private static final long FEW_GROUPS = 10_000;
 
   private final Grouping grouping;
 
@@ -118,10 +118,10 @@ final class RunningTotals extends Storage {
     Expression differs = merge.differs();
     // One task needs no shuffle.
     LogicalPlan gathered = few && delta.isSmall() ? new Repartition(1, false, both) : both;
-    return Catalyst.project(
-        results,
-        new Filter(
-            differs, ViewPlans.aggregate(input.subList(0, keys), merge.aggregates(), gathered)));
+    // Staged first: the driver evaluates the rest in less time than Spark takes to plan it.
+    Staged sums =
+        run.stage(ViewPlans.aggregate(input.subList(0, keys), merge.aggregates(), gathered));
+    return Catalyst.project(results, new Filter(differs, sums.plan()));
   }
 
   private Staged apply(Run run, LogicalPlan merged) {
