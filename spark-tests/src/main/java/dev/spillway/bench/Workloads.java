@@ -10,6 +10,7 @@ import static dev.spillway.bench.run.Engine.SCAN;
 import dev.spillway.bench.changes.ColdRead;
 import dev.spillway.bench.changes.HistoryGrowth;
 import dev.spillway.bench.changes.Pipeline;
+import dev.spillway.bench.changes.RecommendedTables;
 import dev.spillway.bench.changes.ScenarioGrowth;
 import dev.spillway.bench.changes.ScenarioRace;
 import dev.spillway.bench.changes.Scenarios;
@@ -52,7 +53,7 @@ final class Workloads {
         new WriteRace("fanout", fanout, PARTITIONING, 2.5),
         new WriteRace("nested", nested(1_310_720, "16mb"), BOUNDS, 4),
         new WriteRace("small-buffer", nested(131_072, "1mb"), NO_PEERS, 8),
-        new WriteRace("keyed", keyed(4), NO_PEERS, 5),
+        new WriteRace("keyed", keyed(4), NO_PEERS, 6),
         new WriteRace(
             "lineitem", Insert.of(Input.lineitem()).partitionedBy("l_shipmonth"), BOUNDS, 4),
         new WriteRace("row-fed", Insert.of(FLAT).throughRows(), NO_PEERS, 1.5),
@@ -86,6 +87,31 @@ final class Workloads {
             "copy", "2,000,000 rows from one append table into another", Scenarios::copy, 5.5),
         new ScenarioRace(
             "replicate", "A stream applies 8 upserts of 5% to " + KEYED, Scenarios::replicate, 4),
+        new ScenarioRace(
+            "upserts-lookup",
+            "4 upserts of 5% into " + KEYED + ", under `lookup`",
+            RecommendedTables::lookupUpserts,
+            5),
+        new ScenarioRace(
+            "compact-partial",
+            "`sys.compact` of " + KEYED + " with two records each, under `partial-update`",
+            RecommendedTables::compactPartial,
+            3),
+        new ScenarioRace(
+            "compact-sums",
+            "The same under `aggregation`, with two sums and a `max`",
+            RecommendedTables::compactSums,
+            3),
+        new ScenarioRace(
+            "cross-partition",
+            "1,000,000 rows into 3 partitions that the key omits, and an upsert that moves 5%",
+            RecommendedTables::crossPartition,
+            4),
+        new ScenarioRace(
+            "sort-compact",
+            "`sys.compact` of 2,000,000 append rows, in Z-order of two integers",
+            RecommendedTables::sortCompact,
+            3),
         new SinkOnly("zstd"),
         new SinkOnly("lz4"),
         new SinkOnly("lzo"),
@@ -113,6 +139,14 @@ final class Workloads {
             Scenarios::uncompactedChanges),
         new ScenarioGrowth(
             "growth-buckets", "a stream over 10,000 partition-buckets", Scenarios::manyBuckets),
+        new ScenarioGrowth(
+            "growth-lookup", "upserts under `lookup`", RecommendedTables::lookupUpserts),
+        new ScenarioGrowth(
+            "growth-cross-partition",
+            "a load and an upsert that moves keys",
+            RecommendedTables::crossPartition),
+        new ScenarioGrowth(
+            "growth-sort-compact", "a sort compaction", RecommendedTables::sortCompact),
         new SmallHeap("memory-dynamic", DYNAMIC),
         new SmallHeap(
             "memory-partitions", Insert.of(Input.flat(4_000_000, 5_000)).partitionedBy("p")),

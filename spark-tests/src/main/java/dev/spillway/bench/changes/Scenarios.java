@@ -232,11 +232,11 @@ public final class Scenarios {
     return "paimon.default." + table.getFileName();
   }
 
-  private interface Write {
+  interface Write {
     void into(Path table) throws Exception;
   }
 
-  private static Trial writing(Engine engine, Path table, Write write) {
+  static Trial writing(Engine engine, Path table, Write write) {
     return new Trial(
         engine,
         table,
@@ -256,7 +256,7 @@ public final class Scenarios {
                 Consumer.checksum(bench.spark(engine).sql(query.formatted(nameOf(copy), first)))));
   }
 
-  private static Trial upserts(
+  static Trial upserts(
       Bench bench, Engine engine, UpsertedTable data, Map<String, String> options, int count)
       throws Exception {
     List<Dataset<Row>> upserts = data.upserts(bench, engine, count);
@@ -280,7 +280,7 @@ public final class Scenarios {
                 .formatted(nameOf(table)));
   }
 
-  private static UpsertedTable data(double scale) {
+  static UpsertedTable data(double scale) {
     Input base = Input.flat(2_000_000, 64).scaled(scale);
     return new UpsertedTable(base, (int) (base.rows() / 20));
   }
@@ -289,7 +289,7 @@ public final class Scenarios {
     return keyed("write-only", "false");
   }
 
-  private static Map<String, String> keyed(String option, String value) {
+  static Map<String, String> keyed(String option, String value) {
     return Map.of("primary-key", "id", "bucket", "" + BUCKETS, option, value);
   }
 
@@ -297,8 +297,8 @@ public final class Scenarios {
     return load(bench, data(scale), keyed("write-only", "true"), UPSERTS_BEFORE_COMPACTION);
   }
 
-  private static Path load(
-      Bench bench, UpsertedTable data, Map<String, String> options, int upserts) throws Exception {
+  static Path load(Bench bench, UpsertedTable data, Map<String, String> options, int upserts)
+      throws Exception {
     var target =
         new Target(bench, Engine.SPILLWAY, new Insert(data.base(), List.of(), options, false));
     target.write();
