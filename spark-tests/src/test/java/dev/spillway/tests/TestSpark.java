@@ -69,9 +69,13 @@ public final class TestSpark {
 
   /** The table of this name in the default database, freshly loaded. */
   public static FileStoreTable table(String name) {
+    return table("default", name);
+  }
+
+  public static FileStoreTable table(String database, String name) {
     var catalog = (SparkCatalog) STOCK.sessionState().catalogManager().catalog("paimon");
     try {
-      var table = catalog.loadTable(Identifier.of(new String[] {"default"}, name));
+      var table = catalog.loadTable(Identifier.of(new String[] {database}, name));
       return (FileStoreTable) ((SparkTable) table).getTable();
     } catch (NoSuchTableException e) {
       throw new IllegalArgumentException(name, e);

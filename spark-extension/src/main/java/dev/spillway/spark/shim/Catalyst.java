@@ -9,14 +9,17 @@ import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Ascending$;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeMap$;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.NullsFirst$;
 import org.apache.spark.sql.catalyst.expressions.RaiseError;
 import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
+import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.expressions.objects.Invoke;
 import org.apache.spark.sql.catalyst.planning.ExtractEquiJoinKeys$;
 import org.apache.spark.sql.catalyst.plans.JoinType;
@@ -27,6 +30,7 @@ import org.apache.spark.sql.catalyst.plans.logical.JoinHint;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.MergeRows;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.Sort;
 import org.apache.spark.sql.catalyst.plans.logical.Statistics;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.plans.logical.UpdateAction;
@@ -106,19 +110,40 @@ public final class Catalyst {
     return error.copy(error.errorClass(), error.errorParms(), type);
   }
 
-  /**
-   * Calls a public method that returns a boolean. The optimizer neither moves nor drops the call.
-   */
+  /** Calls a public method, which never returns null. */
+  public static Expression call(
+      Serializable target, String method, DataType type, Expression argument) {
+    return invoke(target, method, type, argument, true);
+  }
+
+  /** The same for a method that returns a boolean. The optimizer neither moves nor drops it. */
   public static Expression test(Serializable target, String method, Expression argument) {
+    return invoke(target, method, DataTypes.BooleanType, argument, false);
+  }
+
+  private static Expression invoke(
+      Serializable target, String method, DataType type, Expression argument, boolean pure) {
     return new Invoke(
         new Literal(target, new ObjectType(target.getClass())),
         method,
-        DataTypes.BooleanType,
+        type,
         Scala.seqOf(argument),
         Scala.seq(List.of()),
-        false,
-        false,
-        false);
+        /* propagateNull= */ false,
+        /* returnNullable= */ false,
+        /* isDeterministic= */ pure);
+  }
+
+  /** In ascending order, with nulls first. */
+  public static LogicalPlan sort(List<Expression> keys, boolean global, LogicalPlan rows) {
+    List<SortOrder> order =
+        keys.stream()
+            .map(
+                key ->
+                    new SortOrder(
+                        key, Ascending$.MODULE$, NullsFirst$.MODULE$, Scala.seq(List.of())))
+            .toList();
+    return new Sort(Scala.seq(order), global, rows, Option.empty());
   }
 
   /** The analyzer's rules then pass over the plan. */

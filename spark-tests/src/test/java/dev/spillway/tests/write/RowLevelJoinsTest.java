@@ -158,6 +158,24 @@ class RowLevelJoinsTest {
     }
   }
 
+  /** Users' test suites set the property, under which Spark checks each plan and rule. */
+  @ParameterizedTest
+  @ValueSource(strings = {KEYED, VECTORS})
+  void aMergeWithABloomFilterPassesSparksOwnChecks(String options) {
+    fill(options, 6);
+    String before = System.setProperty("spark.testing", "true");
+    try {
+      assertThat(plansOf("MERGE INTO $t t USING (SELECT 1L k, 1L j, 'n' v) s ON t.k = s.k"))
+          .contains("might_contain");
+    } finally {
+      if (before == null) {
+        System.clearProperty("spark.testing");
+      }
+    }
+    assertThat(Twins.rows(session, "SELECT k FROM " + table + " WHERE v = 'n'"))
+        .containsExactly("[1]");
+  }
+
   private void fill(String options, int rows) {
     sql("CREATE TABLE $t (k BIGINT, j BIGINT, v STRING) TBLPROPERTIES (" + options + ")");
     sql("INSERT INTO $t SELECT id, id, 'o' FROM range(0, " + rows + ", 1, 1)");

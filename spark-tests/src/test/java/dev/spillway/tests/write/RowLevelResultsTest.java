@@ -289,6 +289,21 @@ class RowLevelResultsTest {
         "more than one source rows");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {KEYED, COPY_ON_WRITE, VECTORS, KEYED + ORC})
+  void aSessionThatHasMissedANewColumnDoesNotEraseIt(String options) {
+    session.conf().set("spark.sql.catalog.paimon.cache-enabled", true);
+    create("(k INT, v INT)", options, "VALUES (1, 1)");
+    TestSpark.stock().sql("ALTER TABLE " + table + " ADD COLUMN w INT");
+    TestSpark.stock().sql("INSERT INTO " + table + " VALUES (2, 2, 2)");
+    SparkSession.setActiveSession(session);
+    assertRefused("UPDATE $t SET v = 0", "REFRESH TABLE");
+
+    sql("REFRESH TABLE $t");
+    sql("UPDATE $t SET v = 0");
+    assertThat(rows()).containsExactly("[1, 0, null]", "[2, 0, 2]");
+  }
+
   private void assertRefused(String statement, String... words) {
     List<String> before = rows();
     assertThatThrownBy(() -> sql(statement))

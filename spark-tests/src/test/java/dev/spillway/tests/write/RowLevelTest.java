@@ -223,12 +223,12 @@ class RowLevelTest {
     assertThat(explain("DELETE FROM $t WHERE v = 1")).contains(", DELETE, deletion vectors");
     assertThat(explain("DELETE FROM $t")).contains(", DELETE, whole partitions");
 
-    sql("ALTER TABLE $t SET TBLPROPERTIES ('file.format'='orc', 'clustering.columns'='k')");
+    sql("ALTER TABLE $t SET TBLPROPERTIES ('file.format'='orc', 'parquet.writer.version'='v2')");
     session.conf().set("spark.spillway.write.strict", true);
     for (boolean v2 : new boolean[] {false, true}) {
       session.conf().set(Twins.USE_V2_WRITE, v2);
       assertThat(explain("UPDATE $t SET v = v + 1"))
-          .contains("StockPaimonWrite", "Remedy for FILE_FORMAT: ", "Remedy for CLUSTERING: ");
+          .contains("StockPaimonWrite", "Remedy for FILE_FORMAT: ", "Remedy for PARQUET_OPTION: ");
       sql("UPDATE $t SET v = v + 10 WHERE k = 1");
     }
     assertThat(rows()).contains("[1, 21]");

@@ -12,8 +12,11 @@ import dev.spillway.spark.write.WriterChoice;
 import dev.spillway.spark.write.exec.Route;
 import dev.spillway.spark.write.rowlevel.BeforeOptimizer;
 import dev.spillway.spark.write.rowlevel.RowLevelStatement;
+import dev.spillway.spark.write.rowlevel.StagedFiles;
+import java.util.List;
 import java.util.Optional;
 import org.apache.paimon.spark.SparkSource;
+import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
@@ -116,8 +119,12 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
   private static LogicalPlan columnar(V2WriteCommand command, PlannedWrite write) {
     LogicalPlan query = command.query();
     write.takeRowsFrom(query);
-    boolean routed = write.placesKeys() || (write.needsShuffle() && !isSmall(query));
-    if (write.needsShuffle()) {
+    FileStoreTable table = write.request().target().table();
+    boolean sorted = StagedFiles.sortsWrites(table);
+    boolean routed = write.placesKeys() || (!sorted && write.needsShuffle() && !isSmall(query));
+    if (sorted) {
+      query = Clustering.of(table).sort(query, List.of(), true);
+    } else if (write.needsShuffle()) {
       query = routed ? Route.shuffle(query, write) : new Repartition(1, false, query);
     }
     var chosen = new WriteStrategy.Chosen(write, routed);

@@ -1,5 +1,6 @@
 package dev.spillway.spark.write.plan;
 
+import dev.spillway.arrow.compact.CompactionSupport;
 import dev.spillway.arrow.support.Fallback;
 import dev.spillway.spark.commit.CommitGuard;
 import dev.spillway.spark.commit.CompactionCommit;
@@ -10,6 +11,7 @@ import dev.spillway.spark.shim.Shells;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import org.apache.paimon.CoreOptions.OrderType;
 import org.apache.paimon.partition.PartitionPredicate;
 import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.spark.SparkUtils;
@@ -34,8 +36,8 @@ import org.slf4j.LoggerFactory;
 import scala.Option;
 
 /**
- * {@code CALL sys.compact}, with the files rewritten in columns. A call that sorts, a table that is
- * not supported and arguments that are wrong all go to Paimon's own procedure.
+ * {@code CALL sys.compact}, with the files rewritten in columns. A table that is not supported, and
+ * arguments that are wrong, go to Paimon's own procedure.
  */
 final class ColumnarCompactProcedure implements Procedure {
   private static final Logger LOG = LoggerFactory.getLogger(ColumnarCompactProcedure.class);
@@ -74,7 +76,7 @@ final class ColumnarCompactProcedure implements Procedure {
       return paimons.call(values);
     }
     FileStoreTable table = LatestSchema.of(stored).copy(arguments.tableOptions());
-    List<Fallback> reasons = arguments.reasons(table);
+    List<Fallback> reasons = CompactionSupport.reasons(table);
     if (!reasons.isEmpty()) {
       LOG.warn(
           "Paimon's own code compacts {}: {}",
@@ -82,7 +84,7 @@ final class ColumnarCompactProcedure implements Procedure {
           reasons.stream().map(reason -> reason + ". " + reason.remedy()).toList());
       return paimons.call(values);
     }
-    if (arguments.buckets() != null && table.bucketMode() != BucketMode.HASH_FIXED) {
+    if (!arguments.suit(table)) {
       return paimons.call(values);
     }
     PartitionPredicate partitions =
@@ -92,16 +94,22 @@ final class ColumnarCompactProcedure implements Procedure {
             : SparkProcedureUtils.convertToPartitionPredicate(
                 arguments.where(), stored.schema().logicalPartitionType(), session, relation);
     FileStoreTable guarded = CommitGuard.of(table, CommitGuard.Reads.NOTHING).on(table);
-    Reruns.untilCommitted(
-        guarded,
-        () -> compact(guarded, new CompactScope(table, partitions, arguments), arguments.full()));
+    Reruns.untilCommitted(guarded, () -> compact(new CompactScope(guarded, partitions, arguments)));
     SparkShimLoader.shim().classicApi().recacheByPlan(session, relation);
     return new InternalRow[] {new GenericInternalRow(new Object[] {true})};
   }
 
-  private void compact(FileStoreTable table, CompactScope scope, boolean full) {
+  private void compact(CompactScope scope) {
+    FileStoreTable table = scope.table();
+    CompactArguments arguments = scope.arguments();
+    boolean full = arguments.full(table);
     try {
-      if (table.bucketMode() == BucketMode.BUCKET_UNAWARE) {
+      if (arguments.order() != OrderType.NONE) {
+        new SortCompaction(session, scope)
+            .sortAll(new Clustering(table, arguments.order(), arguments.orderBy()));
+      } else if (table.coreOptions().clusteringIncrementalEnabled()) {
+        new SortCompaction(session, scope).clusterNewFiles(full);
+      } else if (table.bucketMode() == BucketMode.BUCKET_UNAWARE) {
         CompactionCommit.ofCall(table, CompactionJob.ofFiles(session, table, scope.fileGroups()));
       } else {
         CompactionCommit.ofCall(

@@ -1,16 +1,15 @@
 package dev.spillway.spark.write.plan;
 
-import dev.spillway.arrow.compact.CompactionSupport;
-import dev.spillway.arrow.support.Fallback;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import org.apache.paimon.CoreOptions;
+import org.apache.paimon.CoreOptions.OrderType;
 import org.apache.paimon.spark.procedure.ProcedureParameter;
+import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.utils.ProcedureUtils;
 import org.apache.paimon.utils.TimeUtils;
@@ -19,16 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The arguments of a {@code CALL sys.compact} by name, without those that are null or blank. */
 record CompactArguments(Map<String, String> given) {
-  private static final Set<String> TAKEN =
-      Set.of(
-          "table",
-          "partitions",
-          "where",
-          "compact_strategy",
-          "options",
-          "partition_idle_time",
-          "buckets");
-
   static CompactArguments of(ProcedureParameter[] parameters, InternalRow values) {
     Map<String, String> given = new TreeMap<>();
     for (int i = 0; i < parameters.length; i++) {
@@ -43,22 +32,28 @@ record CompactArguments(Map<String, String> given) {
   boolean areConsistent() {
     return given.containsKey("table")
         && (partitions() == null || where() == null)
-        && (full() || strategy().equalsIgnoreCase("minor"));
+        && (order() == OrderType.NONE) == orderBy().isEmpty()
+        && (strategy("full").equalsIgnoreCase("full") || strategy("").equalsIgnoreCase("minor"));
   }
 
-  /** Every reason to leave this call to Paimon. */
-  List<Fallback> reasons(FileStoreTable table) {
-    List<Fallback> reasons = new ArrayList<>(CompactionSupport.reasons(table));
-    for (String name : given.keySet()) {
-      if (!TAKEN.contains(name)) {
-        reasons.add(
-            new Fallback(
-                Fallback.Reason.CLUSTERING,
-                "the call has the argument '" + name + "'",
-                "Leave it out, if the rows need not be sorted."));
-      }
+  /** The same for what depends on the table. */
+  boolean suit(FileStoreTable table) {
+    if (order() == OrderType.NONE) {
+      return buckets() == null || table.bucketMode() == BucketMode.HASH_FIXED;
     }
-    return reasons;
+    return table.bucketMode() == BucketMode.BUCKET_UNAWARE
+        && !table.coreOptions().clusteringIncrementalEnabled()
+        && buckets() == null
+        && idleTime() == null
+        && Collections.disjoint(orderBy(), table.partitionKeys());
+  }
+
+  OrderType order() {
+    return OrderType.of(given.getOrDefault("order_strategy", "none"));
+  }
+
+  List<String> orderBy() {
+    return CoreOptions.clusteringColumns(given.get("order_by"));
   }
 
   String table() {
@@ -82,8 +77,9 @@ record CompactArguments(Map<String, String> given) {
     return text == null ? null : TimeUtils.parseDuration(text);
   }
 
-  boolean full() {
-    return strategy().equalsIgnoreCase("full");
+  boolean full(FileStoreTable table) {
+    boolean incremental = table.coreOptions().clusteringIncrementalEnabled();
+    return strategy(incremental ? "minor" : "full").equalsIgnoreCase("full");
   }
 
   /** What overrides the table's own options. */
@@ -93,7 +89,7 @@ record CompactArguments(Map<String, String> given) {
     return options;
   }
 
-  private String strategy() {
-    return given.getOrDefault("compact_strategy", "full");
+  private String strategy(String byDefault) {
+    return given.getOrDefault("compact_strategy", byDefault);
   }
 }

@@ -79,7 +79,7 @@ record CompactScope(
     return partition -> !expiry.isExpired(oldest, partition);
   }
 
-  private SnapshotReader reader() {
+  SnapshotReader reader() {
     SnapshotReader reader = table.newSnapshotReader();
     return partitions == null ? reader : reader.withPartitionFilter(partitions);
   }

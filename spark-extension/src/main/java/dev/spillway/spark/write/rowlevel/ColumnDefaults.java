@@ -1,5 +1,6 @@
 package dev.spillway.spark.write.rowlevel;
 
+import dev.spillway.spark.input.TableColumns;
 import dev.spillway.spark.shim.Scala;
 import java.util.List;
 import org.apache.paimon.casting.DefaultValueRow;
@@ -27,12 +28,7 @@ record ColumnDefaults(FileStoreTable table) {
   }
 
   FileStoreTable tableWithout() {
-    if (columns().isEmpty()) {
-      return table;
-    }
-    List<DataField> fields =
-        fields().stream().map(it -> replacesNull(it) ? it.newDefaultValue(null) : it).toList();
-    return Rows.redefined(table, fields, table.schema().options());
+    return TableColumns.withoutDefaults(table);
   }
 
   /** An inserted value. Metadata columns may follow the table's. */

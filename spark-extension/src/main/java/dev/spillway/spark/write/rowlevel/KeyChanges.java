@@ -109,6 +109,9 @@ record KeyChanges(SparkSession session, FileStoreTable table, RowCounts counts) 
 
   private void write(Operation operation, LogicalPlan changes) {
     Attribute kind = changes.output().apply(table.rowType().getFieldCount());
+    if (operation != Operation.DELETE) {
+      Rows.requireLatestColumns(table);
+    }
     WriteTarget target = WriteTarget.append(table).withOperation(operation);
     var request = new WriteRequest(session, target, changes.schema(), new Options());
     new PlannedWrite(request, CommitProtocol.STATEMENT).execute(counts.counting(kind, changes));

@@ -55,4 +55,13 @@ final class RowLevelErrors {
         """
             .formatted(table, String.join("', '", columns)));
   }
+
+  static SpillwayException columnsChanged(String table) {
+    return new SpillwayException(
+        """
+        Nothing was changed in %s: its columns have changed since this session loaded it, so \
+        rewritten rows could lose values. Run REFRESH TABLE on it, and then the statement again.\
+        """
+            .formatted(table));
+  }
 }

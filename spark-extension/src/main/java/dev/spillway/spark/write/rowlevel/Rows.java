@@ -5,6 +5,7 @@ import dev.spillway.spark.shim.Scala;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.paimon.CoreOptions;
@@ -14,6 +15,7 @@ import org.apache.paimon.spark.schema.PaimonMetadataColumn;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.SpecialFields;
 import org.apache.paimon.types.DataField;
+import org.apache.paimon.types.DataType;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
@@ -73,6 +75,21 @@ final class Rows {
             schema.primaryKeys(),
             options,
             schema.comment()));
+  }
+
+  /**
+   * Refuses to write whole rows anew by an outdated schema, which a catalog's cache can hold for
+   * minutes. They would lose what other writers have put in newer or wider columns.
+   */
+  static void requireLatestColumns(FileStoreTable table) {
+    TableSchema latest = table.schemaManager().latest().orElseThrow();
+    if (latest.id() > table.schema().id() && !typesById(latest).equals(typesById(table.schema()))) {
+      throw RowLevelErrors.columnsChanged(table.fullName());
+    }
+  }
+
+  private static Map<Integer, DataType> typesById(TableSchema schema) {
+    return schema.fields().stream().collect(Collectors.toMap(DataField::id, DataField::type));
   }
 
   /** A writer would take each row's kind from that field, and not from the statement. */

@@ -3,6 +3,7 @@ package dev.spillway.spark.write.rowlevel;
 import dev.spillway.arrow.file.UncommittedFiles;
 import dev.spillway.spark.commit.CommitGuard;
 import dev.spillway.spark.commit.GuardedTables;
+import dev.spillway.spark.shim.PlanCopies;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.CommitProtocol;
 import dev.spillway.spark.write.PlannedWrite;
@@ -15,22 +16,25 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.paimon.CoreOptions;
+import org.apache.paimon.CoreOptions.OrderType;
 import org.apache.paimon.Snapshot.Operation;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.spark.commands.PaimonRowLevelCommand;
+import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.SpecialFields;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 
 /**
  * Data files of the columnar writer that Paimon will commit, together with the removal of the rows
  * that they replace. Closing deletes them, unless that commit may have got in.
  */
-final class StagedFiles implements CommitProtocol, AutoCloseable {
+public final class StagedFiles implements CommitProtocol, AutoCloseable {
   private final SparkSession session;
   private final FileStoreTable table;
   private final Operation operation;
@@ -46,13 +50,55 @@ final class StagedFiles implements CommitProtocol, AutoCloseable {
     this.guard = GuardedTables.guardOf(table, CommitGuard.class).orElseThrow();
   }
 
+  /** Whether each write to the table is sorted by its {@code clustering.columns}. */
+  public static boolean sortsWrites(FileStoreTable table) {
+    CoreOptions options = table.coreOptions();
+    List<String> columns = options.clusteringColumns();
+    return table.bucketMode() == BucketMode.BUCKET_UNAWARE
+        && !columns.isEmpty()
+        && (!options.clusteringIncrementalEnabled() || options.clusteringIncrementalOptimizeWrite())
+        && options.clusteringStrategy(columns.size()) != OrderType.NONE;
+  }
+
+  /** For rows that only move to other files. */
+  public static StagedFiles forCarriedRows(SparkSession session, FileStoreTable table) {
+    return new StagedFiles(session, new ColumnDefaults(table).tableWithout(), Operation.WRITE);
+  }
+
+  /** A relation's rows exactly as they are stored, in the form that {@link #write} takes. */
+  public LogicalPlan carriedRows(DataSourceV2Relation relation) {
+    DataSourceV2Relation stored =
+        PlanCopies.withColumns(
+            relation, new CharColumns(relation).asStored(), relation.identifier());
+    if (!table.coreOptions().rowTrackingEnabled()) {
+      return stored;
+    }
+    LogicalPlan scan = stored.withMetadataColumns();
+    return Rows.select(
+        Rows.with(
+            Rows.columns(table, scan),
+            Rows.named(Rows.ROW_ID, scan),
+            Rows.named(Rows.SEQUENCE, scan)),
+        Rows.names(table, Rows.ROW_ID, Rows.SEQUENCE),
+        scan);
+  }
+
   /** Writes the table's columns, and the row id and sequence number if those follow them. */
-  void write(LogicalPlan rows) {
+  public void write(LogicalPlan rows) {
+    Rows.requireLatestColumns(table);
     boolean tracked = rows.output().size() > table.rowType().getFieldCount();
     WriteTarget target = WriteTarget.append(tracked ? withTrackingColumns() : table);
     var request =
         new WriteRequest(session, target.withOperation(operation), rows.schema(), new Options());
-    new PlannedWrite(request, this).execute(rows);
+    var write = new PlannedWrite(request, this);
+    if (!sortsWrites(table)) {
+      write.execute(rows);
+      return;
+    }
+    // Spark would run the query a second time, to sample it for the sort.
+    try (var stored = StoredRows.of(session, rows)) {
+      write.execute(stored.scan());
+    }
   }
 
   long rows() {
@@ -73,7 +119,7 @@ final class StagedFiles implements CommitProtocol, AutoCloseable {
                     operation));
   }
 
-  void commitBy(Consumer<List<CommitMessage>> paimon) {
+  public void commitBy(Consumer<List<CommitMessage>> paimon) {
     GuardedTables.committing(() -> paimon.accept(written));
   }
 

@@ -14,6 +14,7 @@ import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
 /** Refuses a statement that is left to Paimon, if Paimon would give a wrong result. */
 record StockChecks(SparkSession session, FileStoreTable table, Storage storage) {
   void check(LogicalPlan command) {
+    Rows.requireLatestColumns(table);
     if (command instanceof RowLevelWrite) {
       List<String> columns = new ColumnDefaults(table).columns();
       if (!columns.isEmpty()) {
