@@ -77,7 +77,7 @@ final class KnownOptions {
   /** The kinds of file index. Paimon's own code writes them, from the options under each name. */
   static final Set<String> FILE_INDEXES = words("bitmap bloom-filter bsi range-bitmap");
 
-  /** Options of reads, DDL, compaction and commit, which do not shape a write's new files. */
+  /** Options of reads, DDL, compaction, commit and a write's plan, which the writer never sees. */
   private static final Set<String> ELSEWHERE =
       words(
           """
@@ -87,6 +87,9 @@ final class KnownOptions {
           changelog-producer.ignore-delete changelog-producer.ignore-update-before
           changelog-producer.row-deduplicate changelog-producer.row-deduplicate-ignore-fields
           changelog.num-retained.max changelog.num-retained.min changelog.time-retained
+          clustering.columns clustering.history-partition.idle-to-full-sort
+          clustering.history-partition.limit clustering.incremental clustering.incremental.mode
+          clustering.incremental.optimize-write clustering.strategy
           commit.callback.#.param commit.callbacks commit.discard-duplicate-files
           commit.force-compact commit.force-create-snapshot commit.last-safe-snapshot
           commit.max-retries commit.max-retry-wait commit.min-retry-wait commit.strict-mode.enabled
@@ -177,9 +180,7 @@ final class KnownOptions {
           blob-descriptor-field blob-descriptor.source-table blob-field blob-view-field
           blob-write-null-on-fetch-failure blob-write-null-on-missing-file blob.copy-buffer-size
           blob.split-by-file-size blob.target-file-size chain-table.chain-partition-keys
-          chain-table.enabled clustering.columns clustering.history-partition.idle-to-full-sort
-          clustering.history-partition.limit clustering.incremental clustering.incremental.mode
-          clustering.incremental.optimize-write clustering.strategy data-evolution.enabled
+          chain-table.enabled data-evolution.enabled
           data-evolution.nested-field.enabled data-evolution.row-id-conflict-rewrite.max-size
           data-evolution.row-sidecar.enabled data-evolution.row-sidecar.max-selected-rows
           data-evolution.row-sidecar.max-selection-ratio

@@ -63,7 +63,12 @@ public final class TableSupport {
       List<Fallback> buckets, RowType columns, Map<String, String> options) {
     CoreOptions core = new CoreOptions(options);
     return Stream.of(
-            buckets.stream(), formats(core), columns(columns), changelog(core), options(options))
+            buckets.stream(),
+            formats(core),
+            columns(columns),
+            changelog(core),
+            clustering(core),
+            options(options))
         .flatMap(reasons -> reasons)
         .toList();
   }
@@ -116,6 +121,17 @@ public final class TableSupport {
             Reason.INPUT_CHANGELOG,
             "the input changelog has " + format + " files",
             "Unset 'changelog-file.format' with ALTER TABLE. The old files stay readable."));
+  }
+
+  private static Stream<Fallback> clustering(CoreOptions options) {
+    if (!options.clusteringIncrementalEnabled() || options.bucket() == -1) {
+      return Stream.empty();
+    }
+    return Stream.of(
+        new Fallback(
+            Reason.CLUSTERING,
+            "the table has buckets and 'clustering.incremental'",
+            "Unset 'clustering.incremental' with ALTER TABLE, if the rows need not be sorted."));
   }
 
   private static Stream<Fallback> options(Map<String, String> options) {

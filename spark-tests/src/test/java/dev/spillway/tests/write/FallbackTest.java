@@ -43,8 +43,7 @@ class FallbackTest {
           INPUT_CHANGELOG | INT            | 'primary-key'='k', 'bucket'='1', 'changelog-producer'='input', 'changelog-file.format'='avro'
           FILE_INDEX      | INT            | 'file-index.plugin.size'='1'
           ROW_TRACKING    | INT            | 'row-tracking.enabled'='true', 'data-evolution.enabled'='true'
-          CLUSTERING      | INT            | 'clustering.columns'='k'
-          CLUSTERING      | INT            | 'sink.clustering.by-columns'='k'
+          CLUSTERING      | INT            | 'bucket'='1', 'bucket-key'='k', 'bucket-append-ordered'='false', 'clustering.columns'='k', 'clustering.incremental'='true'
           PARQUET_OPTION  | INT            | 'parquet.bloom.filter.enabled'='true'
           TABLE_OPTION    | INT            | 'primary-key'='k', 'bucket'='1', 'local-merge-buffer-size'='1mb'
           """)
@@ -59,18 +58,19 @@ class FallbackTest {
     create(
         """
         (k INT, v INT) TBLPROPERTIES ('file.format'='orc', 'clustering.columns'='k',
+        'bucket'='1', 'bucket-key'='k', 'bucket-append-ordered'='false', 'clustering.incremental'='true',
         'parquet.writer.version'='v2')
         """);
     String insert = "INSERT INTO " + table + " VALUES (1, 1)";
     assertThat(WritePlans.explain(session, insert))
         .contains("FILE_FORMAT", "CLUSTERING", "PARQUET_OPTION")
-        .contains("'file.format' to 'parquet'", "Unset 'clustering.columns'")
+        .contains("'file.format' to 'parquet'", "Unset 'clustering.incremental'")
         .contains("Unset 'parquet.writer.version'");
     session.sql(insert);
 
     session.sql("ALTER TABLE " + table + " SET TBLPROPERTIES ('file.format'='parquet')");
     session.sql(
-        "ALTER TABLE %s UNSET TBLPROPERTIES ('clustering.columns', 'parquet.writer.version')"
+        "ALTER TABLE %s UNSET TBLPROPERTIES ('clustering.incremental', 'parquet.writer.version')"
             .formatted(table));
     session.conf().set(STRICT, true);
     session.sql(insert);
