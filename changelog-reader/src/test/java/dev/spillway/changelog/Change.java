@@ -1,14 +1,32 @@
 package dev.spillway.changelog;
 
+import dev.spillway.arrow.column.PaimonValues;
+import dev.spillway.arrow.merge.ChangeBatch;
+import dev.spillway.changelog.diff.ChangeReader;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import org.apache.paimon.types.RowKind;
+import org.apache.paimon.types.RowType;
 
 /** One emitted change, with its row as text. */
 public record Change(long snapshot, RowKind kind, String row) {
+
+  /** All that a reader has left, whose rows have this type. */
+  public static List<Change> allOf(ChangeReader reader, RowType type) throws IOException {
+    List<Change> all = new ArrayList<>();
+    for (ChangeBatch batch = reader.next(); batch != null; batch = reader.next()) {
+      for (int row = 0; row < batch.rows(); row++) {
+        String text = TestTable.text(PaimonValues.row(batch.values().columns(), type, row), type);
+        all.add(new Change(reader.step().snapshot(), batch.kind(row), text));
+      }
+    }
+    return all;
+  }
+
   /** The changes that lead from one time-travel read to another. */
   public static List<Change> between(
       long snapshot, Map<String, String> before, Map<String, String> after) {

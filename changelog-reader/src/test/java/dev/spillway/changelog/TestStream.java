@@ -3,13 +3,13 @@ package dev.spillway.changelog;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.spillway.changelog.cache.LookupCache;
+import dev.spillway.changelog.cache.ReadMetrics;
 import dev.spillway.changelog.cache.TaskScope;
 import dev.spillway.changelog.diff.ChangeReader;
 import dev.spillway.changelog.history.Position;
 import dev.spillway.changelog.history.Timestamps;
 import dev.spillway.changelog.plan.BatchRange;
 import dev.spillway.changelog.plan.SplitFilter;
-import dev.spillway.changelog.records.ReadMetrics;
 import dev.spillway.changelog.split.ChangeSplit;
 import dev.spillway.changelog.stream.ChangeStream;
 import java.time.ZoneOffset;
@@ -111,10 +111,7 @@ public final class TestStream {
     for (ChangeSplit split : splits) {
       List<Change> changes = new ArrayList<>();
       try (ChangeReader reader = new ChangeReader(source, InstantiationUtil.clone(split), scope)) {
-        while (reader.next()) {
-          String row = TestTable.text(reader.row(), source.schema().logicalRowType());
-          changes.add(new Change(reader.step().snapshot(), reader.kind(), row));
-        }
+        changes.addAll(Change.allOf(reader, source.schema().logicalRowType()));
         metrics.add(reader.metrics());
       }
       assertThat(changes).isSortedAccordingTo(Comparator.comparingLong(Change::snapshot));

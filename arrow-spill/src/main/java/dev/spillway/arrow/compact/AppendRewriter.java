@@ -1,11 +1,10 @@
 package dev.spillway.arrow.compact;
 
 import dev.spillway.arrow.column.BatchSource;
-import dev.spillway.arrow.scan.ReaderBatches;
+import dev.spillway.arrow.scan.DataFileReader;
+import dev.spillway.arrow.scan.Rows;
 import java.io.IOException;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Function;
 import org.apache.paimon.AppendOnlyFileStore;
@@ -18,9 +17,7 @@ import org.apache.paimon.deletionvectors.BucketedDvMaintainer;
 import org.apache.paimon.deletionvectors.DeletionVector;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.operation.BucketedAppendFileStoreWrite;
-import org.apache.paimon.operation.RawFileSplitRead;
 import org.apache.paimon.types.RowType;
-import org.apache.paimon.utils.IOExceptionSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -103,23 +100,17 @@ final class AppendRewriter extends BucketedAppendFileStoreWrite {
     if (inputs.isEmpty()) {
       return List.of();
     }
-    Map<String, IOExceptionSupplier<DeletionVector>> deleted = new HashMap<>();
-    for (DataFileMeta file : inputs) {
-      deleted.put(file.fileName(), () -> vectors == null ? null : vectors.apply(file.fileName()));
-    }
-    RawFileSplitRead read = ((AppendOnlyFileStore) rewrites.table.store()).newRead();
     RowType columns = rewrites.shape(0).layout().valueType();
-    read.withReadType(columns);
-    long readerBytes = rewrites.readerBytes(inputs);
+    DataFileReader files =
+        DataFileReader.ofRows(rewrites.table, columns, List.of(), rewrites.reads);
     try (Rewrites.Output output =
-            rewrites.newOutput(partition, bucket, 0, inputs.get(0).minSequenceNumber());
-        BatchSource rows =
-            new ReaderBatches(
-                read.createReader(partition, bucket, inputs, deleted),
-                columns,
-                false,
-                rewrites.allocator)) {
-      output.copy(rows, () -> readerBytes);
+        rewrites.newOutput(partition, bucket, 0, inputs.get(0).minSequenceNumber())) {
+      for (DataFileMeta file : inputs) {
+        Rows live = Rows.ALL.without(vectors == null ? null : vectors.apply(file.fileName()));
+        try (BatchSource rows = files.open(partition, bucket, file, live)) {
+          output.copy(rows, () -> 0);
+        }
+      }
       return output.finish();
     }
   }

@@ -2,12 +2,14 @@ package dev.spillway.arrow.compact;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchSource;
+import dev.spillway.arrow.merge.KeyFinder;
 import dev.spillway.arrow.merge.MergeSemantics;
 import dev.spillway.arrow.merge.MergedRecords;
 import dev.spillway.arrow.merge.RecordLayout;
 import dev.spillway.arrow.merge.RecordMerge;
 import dev.spillway.arrow.merge.SequenceTies;
-import dev.spillway.arrow.scan.KeyedFiles;
+import dev.spillway.arrow.scan.DataFileReader;
+import dev.spillway.arrow.scan.Rows;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -85,25 +87,23 @@ final class KeyedRewriter implements CompactRewriter {
     RecordMerge merge = newMerge(values, looksUp);
     IOFunction<DataFileMeta, BatchSource> opener = liveRecords(values);
     List<List<DataFileMeta>> above = looksUp ? levelsAbove(level) : List.of();
-    long lookupBytes = above.stream().mapToLong(rewrites::readerBytes).sum();
 
     List<DataFileMeta> outputs;
     try (Rewrites.Output output = rewrites.newOutput(partition, bucket, level, 0);
         OlderRecords older = above.isEmpty() ? null : olderRecords(merge.layout(), above)) {
       SequenceTies ties = new SequenceTies(table, partition, bucket, rewrites.context.paimonDisk());
       if (ties.existAmong(SequenceTies.suspects(inputs, keyOrder(), options))) {
-        BatchSource records = merge.run(inReadOrder(ties, inputs, values));
+        BatchSource records = merge.run(inReadOrder(ties, inputs, values), 0);
         try (MergedRecords merged = merge.merge(List.of(records), dropDelete, older)) {
           long readerBytes =
               rewrites.readerBytes(inputs) * Math.min(inputs.size(), options.sortSpillThreshold());
-          output.copy(merged, () -> lookupBytes + readerBytes + merged.retainedBytes());
+          output.copy(merged, () -> readerBytes + merged.retainedBytes());
         }
       } else {
         for (List<SortedRun> section : sections) {
-          try (SectionRuns runs =
-                  new SectionRuns(rewrites, merge, opener, lookupBytes + output.retainedBytes());
+          try (SectionRuns runs = new SectionRuns(rewrites, merge, opener, output.retainedBytes());
               MergedRecords merged = merge.merge(runs.open(section), dropDelete, older)) {
-            output.copy(merged, () -> lookupBytes + runs.retainedBytes() + merged.retainedBytes());
+            output.copy(merged, () -> runs.retainedBytes() + merged.retainedBytes());
           }
         }
       }
@@ -121,7 +121,7 @@ final class KeyedRewriter implements CompactRewriter {
     if (options.needLookup() && file.level() == 0) {
       boolean hasVectors = vectors() != null;
       boolean holdsTombstones = file.deleteRowCount().orElse(1L) > 0;
-      boolean mayChange = level < levels().maxLevel() && !OlderRecords.Use.newestWins(options);
+      boolean mayChange = level < levels().maxLevel() && !MergeSemantics.newestWins(options);
       if (mayChange || (hasVectors && holdsTombstones)) {
         return rewrite(level, hasVectors, List.of(List.of(SortedRun.fromSingle(file))));
       } else if (hasVectors) {
@@ -142,12 +142,11 @@ final class KeyedRewriter implements CompactRewriter {
       return;
     }
     RecordMerge merge = newMerge(NO_VALUES, true);
-    long readerBytes =
-        rewrites.readerBytes(List.of(file)) + above.stream().mapToLong(rewrites::readerBytes).sum();
+
     try (OlderRecords older = olderRecords(merge.layout(), above);
         BatchSource keys = merge.run(List.of(file), liveRecords(NO_VALUES))) {
       for (Batch batch = keys.next(); batch != null; batch = keys.next()) {
-        rewrites.charge(readerBytes);
+        rewrites.charge(0);
         for (int row = 0; row < batch.rows(); row++) {
           older.find(batch, row);
         }
@@ -181,12 +180,12 @@ final class KeyedRewriter implements CompactRewriter {
   }
 
   private IOFunction<DataFileMeta, BatchSource> liveRecords(RowType values) {
-    KeyedFiles files = new KeyedFiles(table, values, List.of());
+    DataFileReader files = DataFileReader.ofRecords(table, values, List.of(), rewrites.reads);
     BucketedDvMaintainer vectors = vectors();
     return file -> {
       DeletionVector deleted =
           vectors == null ? null : vectors.deletionVectors().get(file.fileName());
-      return files.open(partition, bucket, file, deleted, false, rewrites.allocator);
+      return files.open(partition, bucket, file, Rows.ALL.without(deleted));
     };
   }
 
@@ -194,14 +193,13 @@ final class KeyedRewriter implements CompactRewriter {
     OlderRecords.Use use = OlderRecords.Use.of(options);
     boolean merges = use == OlderRecords.Use.MERGED_WITH_THEM;
     RecordMerge merge = newMerge(merges ? layout.valueType() : NO_VALUES, true);
-    KeyedFiles files =
-        merges ? new KeyedFiles(table, layout.valueType(), List.of()) : KeyedFiles.keysAlone(table);
+    DataFileReader files =
+        merges
+            ? DataFileReader.ofRecords(table, layout.valueType(), List.of(), rewrites.reads)
+            : DataFileReader.ofKeys(table, List.of(), rewrites.reads);
     IOFunction<DataFileMeta, BatchSource> opener =
-        file -> files.open(partition, bucket, file, null, true, rewrites.allocator);
-    List<KeyFinder> cursors =
-        above.stream()
-            .map(level -> new KeyFinder(merge, level, opener, rewrites.allocator))
-            .toList();
+        file -> files.open(partition, bucket, file, Rows.ALL.withPositions());
+    List<KeyFinder> cursors = above.stream().map(level -> merge.finder(level, opener, 0)).toList();
     return new OlderRecords(layout, cursors, use, vectors());
   }
 

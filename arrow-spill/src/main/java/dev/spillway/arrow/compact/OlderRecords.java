@@ -2,9 +2,10 @@ package dev.spillway.arrow.compact;
 
 import dev.spillway.arrow.Closing;
 import dev.spillway.arrow.column.Batch;
+import dev.spillway.arrow.merge.KeyFinder;
 import dev.spillway.arrow.merge.KeyLookup;
+import dev.spillway.arrow.merge.MergeSemantics;
 import dev.spillway.arrow.merge.RecordLayout;
-import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
 import org.apache.paimon.CoreOptions;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Finds a new key's record in the levels above a compaction's output, by a merge join. The lowest
  * level that has the key counts. With deletion vectors, the record's position is marked deleted.
  */
-final class OlderRecords implements KeyLookup, Closeable {
+final class OlderRecords implements KeyLookup {
   private final RecordLayout layout;
   private final List<KeyFinder> levels;
   private final Use use;
@@ -32,14 +33,9 @@ final class OlderRecords implements KeyLookup, Closeable {
       if (options.mergeEngine() == CoreOptions.MergeEngine.FIRST_ROW) {
         return DROPS_THEM;
       }
-      return options.deletionVectorsEnabled() && newestWins(options)
+      return options.deletionVectorsEnabled() && MergeSemantics.newestWins(options)
           ? REPLACED_BY_THEM
           : MERGED_WITH_THEM;
-    }
-
-    static boolean newestWins(CoreOptions options) {
-      return options.mergeEngine() == CoreOptions.MergeEngine.DEDUPLICATE
-          && options.sequenceField().isEmpty();
     }
   }
 
@@ -55,11 +51,28 @@ final class OlderRecords implements KeyLookup, Closeable {
     this.vectors = vectors;
   }
 
+  /** Only a key that has no record above level 0 among the inputs is looked for. */
   @Override
-  public boolean find(Batch block, int row) throws IOException {
+  public boolean find(Batch block, int[] rows, int from, int to) throws IOException {
+    for (int i = from; i < to; i++) {
+      if (layout.levels(block).intAt(rows[i]) > 0) {
+        return true;
+      }
+    }
+    return find(block, rows[from]);
+  }
+
+  @Override
+  public void flush() {
+    levels.forEach(KeyFinder::flush);
+  }
+
+  /** Returns false to drop the key's new records. */
+  boolean find(Batch block, int row) throws IOException {
     int keyLength = layout.keyLengths(block).intAt(row);
     for (KeyFinder level : levels) {
-      if (level.seek(layout.sortBytes(block), row, keyLength) && !isDeleted(level)) {
+      if (level.seek(layout.sortBytes(block), row, keyLength, Long.MIN_VALUE)
+          && !isDeleted(level)) {
         if (vectors != null) {
           vectors.notifyNewDeletion(level.fileName(), level.position());
         }

@@ -6,6 +6,7 @@ import dev.spillway.arrow.column.BatchSource;
 import dev.spillway.arrow.file.DataFiles;
 import dev.spillway.arrow.file.FileShape;
 import dev.spillway.arrow.file.RollingWriter;
+import dev.spillway.arrow.scan.ReadContext;
 import dev.spillway.arrow.task.Reservation;
 import java.io.Closeable;
 import java.io.IOException;
@@ -35,6 +36,9 @@ final class Rewrites implements Closeable {
   final CompactionContext context;
   final BufferAllocator allocator = new RootAllocator();
 
+  /** Open data files charge their own buffers, and so have an allocator of their own. */
+  final ReadContext reads;
+
   private final Reservation reservation;
   private final Map<Integer, FileShape> shapes = new HashMap<>();
   private final List<DataFiles> outputs = new ArrayList<>();
@@ -42,6 +46,7 @@ final class Rewrites implements Closeable {
   Rewrites(FileStoreTable table, CompactionContext context) {
     this.table = table;
     this.context = context;
+    this.reads = new ReadContext(new RootAllocator(), context.memory());
     this.reservation = new Reservation(context.memory());
   }
 
@@ -62,8 +67,8 @@ final class Rewrites implements Closeable {
   }
 
   /**
-   * About the heap that Paimon's reader holds for the largest of these files: a whole row group as
-   * it is stored, and a decompressed page of each column.
+   * The most that a reader of the largest of these files holds: a row group, and a page of each
+   * column.
    */
   long readerBytes(List<DataFileMeta> files) {
     long size = files.stream().mapToLong(DataFileMeta::fileSize).max().orElse(0);
@@ -87,7 +92,7 @@ final class Rewrites implements Closeable {
   public void close() throws IOException {
     outputs.forEach(DataFiles::deleteAll);
     outputs.clear();
-    Closing.all(List.of(reservation, allocator));
+    Closing.all(List.of(reservation, reads, allocator, reads.allocator()));
   }
 
   /** The files of one rewrite. */
@@ -100,7 +105,7 @@ final class Rewrites implements Closeable {
       this.writer = writer;
     }
 
-    /** Writes all that a source has, while its readers hold this much heap. */
+    /** Writes all that a source has, while its merge holds this much heap. */
     void copy(BatchSource source, LongSupplier inputBytes) throws IOException {
       for (Batch batch = source.next(); batch != null; batch = source.next()) {
         writer.accept(batch, 0, batch.rows());

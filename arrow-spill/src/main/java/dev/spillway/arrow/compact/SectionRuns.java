@@ -30,7 +30,6 @@ final class SectionRuns implements Closeable {
   private final int maxOpen;
   private @Nullable SpillFiles spills;
   private @Nullable RunBuffer spilled;
-  private long readerBytes;
 
   /** {@code otherBytes} is the heap that the rewrite holds apart from these runs. */
   SectionRuns(
@@ -65,7 +64,7 @@ final class SectionRuns implements Closeable {
   }
 
   long retainedBytes() {
-    return readerBytes + (spilled == null ? 0 : spilled.retainedBytes());
+    return spilled == null ? 0 : spilled.retainedBytes();
   }
 
   @Override
@@ -79,8 +78,11 @@ final class SectionRuns implements Closeable {
     if (runs.size() > maxOpen) {
       return false;
     }
-    readerBytes = runs.stream().mapToLong(run -> rewrites.readerBytes(run.files())).sum();
-    return rewrites.charge(otherBytes + readerBytes) || runs.size() == 1;
+    // Only asks, since the files charge what they do hold.
+    long readerBytes = runs.stream().mapToLong(run -> rewrites.readerBytes(run.files())).sum();
+    boolean granted = rewrites.charge(otherBytes + readerBytes);
+    rewrites.charge(otherBytes);
+    return granted || runs.size() == 1;
   }
 
   private void spill(List<SortedRun> runs) throws IOException {

@@ -11,6 +11,7 @@ import org.apache.paimon.CoreOptions;
 import org.apache.paimon.data.Decimal;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DecimalType;
 import org.apache.paimon.types.RowType;
 import org.apache.paimon.utils.InternalRowUtils;
@@ -24,6 +25,12 @@ import org.jspecify.annotations.Nullable;
 public final class DecimalSums {
   private final RowType type;
   private final int[] columns;
+
+  /** What becomes of a column's sums. */
+  interface Storage {
+    /** Whether a column can hold this one. If not, a read shows null, and a write fails here. */
+    boolean holds(long unscaled);
+  }
 
   /** For the columns of a read or a write. */
   public DecimalSums(CoreOptions options, RowType type) {
@@ -76,9 +83,17 @@ public final class DecimalSums {
   /** Fails if a file would hold another number than one of the row's sums. */
   void checkStorable(InternalRow row) {
     for (int column : columns) {
-      long sum = unscaled(row, column);
-      DecimalType decimal = (DecimalType) type.getTypeAt(column);
-      if (sum != (int) sum && PhysicalType.of(decimal) == PhysicalType.INT) {
+      storage(column, true).holds(unscaled(row, column));
+    }
+  }
+
+  Storage storage(int column, boolean inFile) {
+    if (!(type.getTypeAt(column) instanceof DecimalType decimal)
+        || PhysicalType.of(decimal) != PhysicalType.INT) {
+      return sum -> true;
+    }
+    return sum -> {
+      if (sum != (int) sum && inFile) {
         throw new SpillwayException(
             "Cannot store the sum %s in column '%s': it would overflow %s. Nothing is committed. Widen the column with ALTER COLUMN to DECIMAL(18, %d), and run the statement again."
                 .formatted(
@@ -87,7 +102,13 @@ public final class DecimalSums {
                     decimal,
                     decimal.getScale()));
       }
-    }
+      return sum == (int) sum;
+    };
+  }
+
+  /** The least unscaled value that exceeds a decimal's precision. */
+  static long limitOf(DataType decimal) {
+    return (long) Math.pow(10, PhysicalType.precision(decimal));
   }
 
   private long unscaled(InternalRow row, int column) {
@@ -98,6 +119,6 @@ public final class DecimalSums {
   }
 
   private long limit(int column) {
-    return (long) Math.pow(10, PhysicalType.precision(type.getTypeAt(column)));
+    return limitOf(type.getTypeAt(column));
   }
 }

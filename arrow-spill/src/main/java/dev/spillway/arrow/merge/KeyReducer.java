@@ -7,18 +7,23 @@ import org.apache.paimon.KeyValue;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.mergetree.compact.MergeFunction;
 import org.apache.paimon.types.RowKind;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Turns ordered records into one for each key. Where the result is one of the key's own records, it
- * moves in columns. Only the other keys' records become objects, for Paimon's merge function.
+ * Turns ordered records into one for each key, in columns: by picking one of them, or by a {@link
+ * ColumnMerge}. Only the records of keys that neither can do become objects, for Paimon's function.
  */
 public final class KeyReducer implements AutoCloseable {
-  private static final int NONE = -1;
+  static final int NONE = -1;
+  private static final int MIN_MOVED_ROWS = 16;
+  private static final long KEPT_BYTES = 16 << 20;
 
   private final RecordLayout layout;
   private final MergeSemantics rule;
   private final boolean dropRetractions;
   private final Batch records;
+  private final @Nullable ColumnMerge columns;
+  private int[] counting = new int[0];
 
   /** Whether the function holds the first records of a key that has not ended. */
   private boolean merging;
@@ -31,6 +36,7 @@ public final class KeyReducer implements AutoCloseable {
     this.layout = layout;
     this.rule = rule;
     this.dropRetractions = dropRetractions;
+    this.columns = ColumnMerge.of(rule, layout);
     this.records = layout.newStoredBatch(allocator);
   }
 
@@ -53,7 +59,7 @@ public final class KeyReducer implements AutoCloseable {
       boolean goesOn = lastKeyGoesOn && end == count;
       int picked = merging ? NONE : pick(batch, rows, start, end, goesOn);
       if (picked == NONE) {
-        move(batch, rows, kept);
+        takePicked(batch, rows, kept);
         kept = 0;
         merge(batch, rows, start, end, goesOn);
       } else if (!goesOn && !(dropRetractions && isRetraction(batch, picked))) {
@@ -61,15 +67,64 @@ public final class KeyReducer implements AutoCloseable {
       }
       start = end;
     }
+    flushPlanned(batch);
     move(batch, rows, kept);
-    if (!rule.stores()) {
-      rule.sums().hideOverflows(layout.values(records));
+    hideOverflows(records);
+  }
+
+  /**
+   * The row that a reader sees of one key's records, or {@link #NONE}. A row that is none of them
+   * is there after {@link #finish}.
+   */
+  int visibleRow(Batch batch, int[] rows, int count) {
+    int row = pick(batch, rows, 0, count, false);
+    if (row != NONE) {
+      return isRetraction(batch, row) ? NONE : row;
     }
+    int before = merged();
+    merge(batch, rows, 0, count, false);
+    return merged() > before ? batch.rows() + before : NONE;
+  }
+
+  /** Appends those rows to the batch's stored columns. */
+  void finish(Batch batch) {
+    flushPlanned(batch);
+    new Batch(batch.columns().subList(0, layout.storedCount())).append(records, 0, records.rows());
+    records.reset(KEPT_BYTES);
+    hideOverflows(batch);
   }
 
   @Override
   public void close() {
     records.close();
+  }
+
+  private void hideOverflows(Batch results) {
+    if (!rule.stores()) {
+      rule.sums().hideOverflows(layout.values(results));
+    }
+  }
+
+  private int merged() {
+    return records.rows() + (columns == null ? 0 : columns.size());
+  }
+
+  /** Among merged keys, a few picked rows cost less in the same plan than by themselves. */
+  private void takePicked(Batch batch, int[] rows, int count) {
+    if (columns != null && count < MIN_MOVED_ROWS) {
+      for (int i = 0; i < count; i++) {
+        columns.copy(rows[i]);
+      }
+    } else {
+      flushPlanned(batch);
+      move(batch, rows, count);
+    }
+  }
+
+  private void flushPlanned(Batch batch) {
+    if (columns != null) {
+      columns.flush(batch, records);
+    }
   }
 
   /** The row that the merge function would give back unchanged, if that is known. */
@@ -90,23 +145,35 @@ public final class KeyReducer implements AutoCloseable {
   }
 
   private void merge(Batch batch, int[] rows, int start, int end, boolean goesOn) {
+    counting = counting.length < end - start ? new int[2 * (end - start)] : counting;
+    int totalLevel = totalLevel(batch, rows, start, end);
+    int count = 0;
+    for (int i = start; i < end; i++) {
+      if (counts(batch, rows[i], totalLevel)) {
+        counting[count++] = rows[i];
+      }
+    }
+    if (merging || goesOn || columns == null || !columns.merge(batch, counting, count)) {
+      flushPlanned(batch);
+      mergeObjects(batch, count, goesOn);
+    }
+  }
+
+  private void mergeObjects(Batch batch, int count, boolean goesOn) {
     MergeFunction<KeyValue> function = rule.function();
     if (!merging) {
       function.reset();
     }
-    InternalRow key = PaimonValues.row(batch.columns(), layout.keyType(), rows[start]);
-    int totalLevel = totalLevel(batch, rows, start, end);
-    for (int i = start; i < end; i++) {
-      int row = rows[i];
-      if (counts(batch, row, totalLevel)) {
-        function.add(
-            new KeyValue()
-                .replace(
-                    key,
-                    layout.sequences(batch).longAt(row),
-                    RowKind.fromByteValue((byte) layout.kinds(batch).intAt(row)),
-                    PaimonValues.row(layout.values(batch), layout.valueType(), row)));
-      }
+    InternalRow key = PaimonValues.row(batch.columns(), layout.keyType(), counting[0]);
+    for (int i = 0; i < count; i++) {
+      int row = counting[i];
+      function.add(
+          new KeyValue()
+              .replace(
+                  key,
+                  layout.sequences(batch).longAt(row),
+                  RowKind.fromByteValue((byte) layout.kinds(batch).intAt(row)),
+                  PaimonValues.row(layout.values(batch), layout.valueType(), row)));
     }
     merging = goesOn;
     KeyValue result = goesOn ? null : function.getResult();

@@ -10,6 +10,8 @@ import dev.spillway.arrow.column.ListColumn;
 import dev.spillway.arrow.column.PhysicalType;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.RowType;
 
@@ -18,16 +20,25 @@ import org.apache.paimon.types.RowType;
  * nulls first in either direction. No encoding is a prefix of another, so they can be joined.
  */
 public final class OrderedBytes {
+  private static final long NANOS_PER_DAY = TimeUnit.DAYS.toNanos(1);
+
   private final Part[] parts;
 
   private record Part(int column, Field field, boolean descending) {}
 
-  private record Field(PhysicalType form, boolean nullable, List<Field> children) {
+  private record Field(
+      PhysicalType form, boolean nullable, boolean sortsEntries, List<Field> children) {
     static Field of(DataType type) {
+      return of(type, false);
+    }
+
+    /** A tombstone or a merge function can leave a null in any field. */
+    static Field of(DataType type, boolean asValue) {
       return new Field(
           PhysicalType.of(type),
-          type.isNullable(),
-          PhysicalType.childTypes(type).stream().map(Field::of).toList());
+          asValue || type.isNullable(),
+          asValue,
+          PhysicalType.childTypes(type).stream().map(child -> of(child, asValue)).toList());
     }
   }
 
@@ -45,6 +56,14 @@ public final class OrderedBytes {
 
   private OrderedBytes(Part[] parts) {
     this.parts = parts;
+  }
+
+  /** Of the first columns, and equal exactly where {@link ValueEquality} finds no difference. */
+  public static OrderedBytes ofValues(List<DataType> types) {
+    return new OrderedBytes(
+        IntStream.range(0, types.size())
+            .mapToObj(i -> new Part(i, Field.of(types.get(i), true), false))
+            .toArray(Part[]::new));
   }
 
   OrderedBytes then(int column, DataType type, boolean descending) {
@@ -135,8 +154,12 @@ public final class OrderedBytes {
     if (form == PhysicalType.BYTES) {
       terminate(out, start);
     } else if (out.size() > start && form == PhysicalType.INT96) {
-      long nanos = GrowableBytes.longAt(bytes, start);
-      int day = GrowableBytes.intAt(bytes, start + Long.BYTES);
+      // Before 1970, some writers count back from the next day and others on from its own.
+      long stored = GrowableBytes.longAt(bytes, start);
+      long nanos = Math.floorMod(stored, NANOS_PER_DAY);
+      int day =
+          GrowableBytes.intAt(bytes, start + Long.BYTES)
+              + (int) Math.floorDiv(stored, NANOS_PER_DAY);
       GrowableBytes.setInt(bytes, start, encodeInt(PhysicalType.INT, day));
       GrowableBytes.setLong(bytes, start + Integer.BYTES, encodeLong(PhysicalType.LONG, nanos));
     } else if (out.size() > start) {
@@ -178,6 +201,10 @@ public final class OrderedBytes {
     // Maps order by size, then by keys, then by values.
     out.writeLow(
         encodeInt(PhysicalType.INT, list.offset(row + 1) - list.offset(row)), Integer.BYTES);
+    if (field.sortsEntries()) {
+      writeByKey(element, list.elements(), list.offset(row), list.offset(row + 1), out);
+      return;
+    }
     for (int i = 0; i < 2; i++) {
       writeElements(
           element.children().get(i),
@@ -186,6 +213,21 @@ public final class OrderedBytes {
           list.offset(row + 1),
           out);
     }
+  }
+
+  /** Nothing stops a writer from repeating a key, and those entries keep their order. */
+  private static void writeByKey(Field entry, Column entries, int from, int to, GrowableBytes out) {
+    int start = out.size();
+    byte[][] keys = new byte[to - from][];
+    for (int i = 0; i < keys.length; i++) {
+      write(entry.children().get(0), entries.children().get(0), from + i, out);
+      keys[i] = Arrays.copyOfRange(out.array(), start, out.size());
+      out.truncate(start);
+    }
+    IntStream.range(0, keys.length)
+        .boxed()
+        .sorted((left, right) -> Arrays.compare(keys[left], keys[right]))
+        .forEachOrdered(i -> write(entry, entries, from + i, out));
   }
 
   private static void writeElements(

@@ -1,6 +1,5 @@
 package dev.spillway.arrow.merge;
 
-import org.apache.paimon.reader.RecordReader.RecordIterator;
 
 import dev.spillway.arrow.Closing;
 import dev.spillway.arrow.column.Batch;
@@ -20,6 +19,7 @@ final class OrderedRecords implements BatchSource {
   private final RecordLayout layout;
   private final RecordOrder order;
   private final RecordReader<List<KeyValue>> keys;
+  private final int origin;
   private final Batch batch;
   private RecordReader.@Nullable RecordIterator<List<KeyValue>> current;
   private boolean ended;
@@ -28,7 +28,9 @@ final class OrderedRecords implements BatchSource {
       RecordLayout layout,
       RecordOrder order,
       RecordReader<List<KeyValue>> keys,
+      int origin,
       BufferAllocator allocator) {
+    this.origin = origin;
     this.layout = layout;
     this.order = order;
     this.keys = keys;
@@ -54,6 +56,7 @@ final class OrderedRecords implements BatchSource {
     if (batch.rows() == 0) {
       return null;
     }
+    layout.origins(batch).appendRepeated(origin, batch.rows());
     order.write(batch, layout.sortBytes(batch), layout.keyLengths(batch));
     return batch;
   }

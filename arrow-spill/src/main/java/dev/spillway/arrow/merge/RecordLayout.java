@@ -1,11 +1,14 @@
 package dev.spillway.arrow.merge;
 
+import dev.spillway.arrow.bytes.GrowableBytes;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BytesColumn;
 import dev.spillway.arrow.column.Column;
 import dev.spillway.arrow.column.FixedColumn;
 import dev.spillway.arrow.column.PaimonValues;
+import dev.spillway.arrow.column.PhysicalType;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.paimon.KeyValue;
@@ -19,17 +22,22 @@ import org.jspecify.annotations.Nullable;
 /**
  * The columns of a primary-key table's records. They start as in a data file: the keys, the
  * sequence number, the kind and the values. To be merged, records also carry their sort bytes, how
- * many of those are the key, and the level of their file.
+ * many of those are the key, the level of their file, and a number for where they come from.
  */
 public final class RecordLayout implements RunFormat {
+  static final List<DataType> SORT_TYPES =
+      List.of(DataTypes.BYTES(), DataTypes.INT(), DataTypes.INT(), DataTypes.INT());
+
   private final RowType keyType;
   private final RowType valueType;
   private final int keyCount;
   private final int storedCount;
+  private final OrderedBytes keyOrder;
 
   public RecordLayout(RowType keyType, RowType valueType) {
-    this.keyType = keyType;
-    this.valueType = valueType;
+    this.keyType = (RowType) PhysicalType.heldAs(keyType);
+    this.valueType = (RowType) PhysicalType.heldAs(valueType);
+    this.keyOrder = new OrderedBytes(this.keyType, keyType.getFieldNames(), false);
     this.keyCount = keyType.getFieldCount();
     this.storedCount = firstValue() + valueType.getFieldCount();
   }
@@ -66,7 +74,7 @@ public final class RecordLayout implements RunFormat {
   @Override
   public Batch newBatch(BufferAllocator allocator) {
     List<DataType> types = storedTypes();
-    types.addAll(List.of(DataTypes.BYTES(), DataTypes.INT(), DataTypes.INT()));
+    types.addAll(SORT_TYPES);
     return Batch.of(types, allocator);
   }
 
@@ -103,6 +111,21 @@ public final class RecordLayout implements RunFormat {
 
   public FixedColumn levels(Batch batch) {
     return (FixedColumn) batch.column(storedCount + 2);
+  }
+
+  FixedColumn origins(Batch batch) {
+    return (FixedColumn) batch.column(storedCount + 3);
+  }
+
+  /** A key as its record's sort bytes start. The batch needs only the key columns. */
+  public byte[] keyOf(Batch batch, int row) {
+    GrowableBytes key = new GrowableBytes();
+    keyOrder.write(batch, row, key);
+    return Arrays.copyOf(key.array(), key.size());
+  }
+
+  OrderedBytes keyOrder() {
+    return keyOrder;
   }
 
   /** Fills a data file's columns from one of Paimon's records. */

@@ -58,7 +58,7 @@ public final class RecordMerge {
   public MergedRecords merge(
       List<BatchSource> runs, boolean dropRetractions, @Nullable KeyLookup lookup) {
     KeyReducer reducer = new KeyReducer(layout, rule, dropRetractions, allocator);
-    return new MergedRecords(layout, runs, reducer, lookup, allocator);
+    return new MergedRecords(new KeyGroups(layout, runs, lookup, allocator), reducer);
   }
 
   /**
@@ -66,11 +66,38 @@ public final class RecordMerge {
    * the opener gives after the values comes last.
    */
   public BatchSource run(List<DataFileMeta> files, IOFunction<DataFileMeta, BatchSource> opener) {
-    return new StoredRun(layout, order, files, opener, allocator);
+    return run(files, opener, 0);
+  }
+
+  /** The same, with a number that a {@link KeyedDiff} tells its records by. */
+  public BatchSource run(
+      List<DataFileMeta> files, IOFunction<DataFileMeta, BatchSource> opener, int origin) {
+    return new StoredRun(files, opener, new SortColumns(layout, order, origin, allocator));
   }
 
   /** The same for records that {@link SequenceTies} has put in order, which the merge keeps. */
-  public BatchSource run(RecordReader<List<KeyValue>> keys) {
-    return new OrderedRecords(layout, order, keys, allocator);
+  public BatchSource run(RecordReader<List<KeyValue>> keys, int origin) {
+    return new OrderedRecords(layout, order, keys, origin, allocator);
+  }
+
+  /** Looks keys up in files whose keys follow each other. */
+  public KeyFinder finder(
+      List<DataFileMeta> files, IOFunction<DataFileMeta, BatchSource> opener, int origin) {
+    return new KeyFinder(
+        layout, files, opener, new SortColumns(layout, order, origin, allocator), allocator);
+  }
+
+  /**
+   * The changes among some runs, whose origins are those of {@link KeyedDiff.Side}. It closes them
+   * and the lookup.
+   */
+  public KeyedDiff diff(
+      List<BatchSource> runs, @Nullable KeyLookup shared, KeyedDiff.Conflicts conflicts) {
+    return new KeyedDiff(
+        layout,
+        new KeyGroups(layout, runs, shared, allocator),
+        shared,
+        new KeyReducer(layout, rule, true, allocator),
+        conflicts);
   }
 }

@@ -4,7 +4,6 @@ import dev.spillway.arrow.bytes.GrowableBytes;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BytesColumn;
 import dev.spillway.arrow.column.FixedColumn;
-import java.util.Arrays;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataType;
@@ -41,20 +40,20 @@ public final class RecordOrder {
         NO_COLUMN);
   }
 
-  /** For records from data files. Their values must include the {@code sequence.field} columns. */
+  /**
+   * For records from data files. Their values, if they have any, must include the {@code
+   * sequence.field} columns.
+   */
   static RecordOrder ofStored(CoreOptions options, RecordLayout layout) {
     int keyCount = layout.keyType().getFieldCount();
     return new RecordOrder(
-            keysOf(layout),
-            sequenceFields(options, layout.valueType(), layout.firstValue()),
+            layout.keyOrder(),
+            layout.valueType().getFieldCount() == 0
+                ? new OrderedBytes()
+                : sequenceFields(options, layout.valueType(), layout.firstValue()),
             NO_COLUMN)
         .thenBy(keyCount, DataTypes.BIGINT().notNull())
         .thenRetractionsFirst(keyCount + 1);
-  }
-
-  /** Encodes the keys of stored records as their sort bytes start. */
-  public static OrderedBytes keysOf(RecordLayout layout) {
-    return new OrderedBytes(layout.keyType(), layout.keyType().getFieldNames(), false);
   }
 
   /** Whether a {@code RowKind}'s byte value is {@code -U} or {@code -D}. */
@@ -82,8 +81,10 @@ public final class RecordOrder {
       return;
     }
     int stride = keyLength + withinKeyLength + (kindColumn == NO_COLUMN ? 0 : 1);
-    Arrays.setAll(starts, i -> i * stride);
-    Arrays.fill(lengths, stride);
+    for (int i = 0; i < Math.min(rows, SLICE_ROWS); i++) {
+      starts[i] = i * stride;
+      lengths[i] = stride;
+    }
     encoded.clear();
     encoded.extend((long) SLICE_ROWS * stride);
     byte[] out = encoded.array();

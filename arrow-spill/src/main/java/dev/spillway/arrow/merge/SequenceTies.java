@@ -57,11 +57,11 @@ public final class SequenceTies {
       List<DataFileMeta> files, Comparator<InternalRow> keyOrder, CoreOptions options) {
     List<DataFileMeta> sorted = new ArrayList<>(files);
     sorted.sort(Comparator.comparingLong(DataFileMeta::minSequenceNumber));
-    boolean totals = options.needLookup();
+    boolean totals = MergeSemantics.levelsHoldTotals(options);
     List<Suspects> pairs = new ArrayList<>();
     for (int i = 0; i < sorted.size(); i++) {
       DataFileMeta first = sorted.get(i);
-      long newest = Math.max(first.minSequenceNumber(), first.maxSequenceNumber());
+      long newest = MergeSemantics.newestIn(first);
       for (int j = i + 1; j < sorted.size() && sorted.get(j).minSequenceNumber() <= newest; j++) {
         DataFileMeta second = sorted.get(j);
         if (mergeWithEachOther(first.level(), second.level(), totals)

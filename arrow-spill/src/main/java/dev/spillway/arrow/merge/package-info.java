@@ -1,2 +1,2 @@
-/** Paimon's record order, and the sorts and merges that produce it. */
+/** Paimon's record order, the sorts and merges that produce it, and the diff of two merges. */
 package dev.spillway.arrow.merge;

@@ -9,7 +9,7 @@ import org.apache.paimon.types.RowType;
 
 /** The cached files of one bucket. Every field is guarded by the cache's lock. */
 final class BucketState {
-  /** Rows are cached as one schema reads them, so the row type is part of the name. */
+  /** Records are cached as one schema reads them, so the row type is part of the name. */
   record Id(String location, RowType rowType, boolean snapshotOrdering, BucketId bucket) {}
 
   final Id id;

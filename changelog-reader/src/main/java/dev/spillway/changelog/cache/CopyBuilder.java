@@ -1,11 +1,11 @@
 package dev.spillway.changelog.cache;
 
+import dev.spillway.arrow.column.BatchSource;
 import dev.spillway.changelog.CacheLimits;
 import dev.spillway.changelog.index.BlockStore;
+import dev.spillway.changelog.index.CopyLayout;
 import dev.spillway.changelog.index.IndexedFile;
 import dev.spillway.changelog.index.IndexedFileWriter;
-import dev.spillway.changelog.records.RecordSource;
-import dev.spillway.changelog.records.RowLayout;
 import java.io.IOException;
 import org.apache.paimon.io.DataFileMeta;
 import org.jspecify.annotations.Nullable;
@@ -18,12 +18,12 @@ import org.slf4j.LoggerFactory;
  * @param lasting whether a copy outlives the task. One that does not is left uncompressed in
  *     memory.
  */
-record CopyBuilder(TaskScope scope, Lease lease, RowLayout layout, boolean lasting) {
+record CopyBuilder(TaskScope scope, Lease lease, CopyLayout layout, boolean lasting) {
   private static final Logger LOG = LoggerFactory.getLogger(CopyBuilder.class);
 
   /** Reads the records to copy, from the start each time. */
   interface Records {
-    RecordSource open() throws IOException;
+    BatchSource open() throws IOException;
   }
 
   /** Copies at most {@code rows} records of a file. Returns null if that cannot be done now. */
@@ -60,7 +60,7 @@ record CopyBuilder(TaskScope scope, Lease lease, RowLayout layout, boolean lasti
               (memory, disk) -> scope.cache().resize(lease, entry, memory, disk),
               lasting || store instanceof BlockStore.OnDisk);
       IndexedFile written;
-      try (RecordSource source = records.open()) {
+      try (BatchSource source = records.open()) {
         written = writer.write(source);
       }
       index = written;
@@ -74,8 +74,9 @@ record CopyBuilder(TaskScope scope, Lease lease, RowLayout layout, boolean lasti
 
   private boolean belongsOnDisk(long storedBytes, long rows) {
     CacheLimits limits = lease.limits;
-    // Rows compress worse than columns, and at best to a few bytes a value.
-    long estimate = Math.max(3 * storedBytes, 2 * rows * layout.rowType().getFieldCount());
+    // Small blocks compress worse than pages, and at best to a few bytes a value.
+    long estimate =
+        Math.max(3 * storedBytes, 2 * rows * layout.records().valueType().getFieldCount());
     boolean roomInMemory =
         estimate <= limits.memoryBytes() / 16
             && scope.cache().usage().memoryBytes() < limits.memoryBytes() / 2;

@@ -1,7 +1,6 @@
 package dev.spillway.changelog.cache;
 
 import dev.spillway.changelog.CacheLimits;
-import dev.spillway.changelog.records.ReadMetrics;
 
 /** One task's hold on one bucket's state. */
 final class Lease {

@@ -2,7 +2,6 @@ package dev.spillway.changelog.cache;
 
 import dev.spillway.changelog.CacheLimits;
 import dev.spillway.changelog.index.IndexedFile;
-import dev.spillway.changelog.records.ReadMetrics;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;

@@ -1,20 +1,19 @@
 package dev.spillway.changelog.cache;
 
+import dev.spillway.arrow.column.BatchSource;
 import dev.spillway.changelog.index.BlockStore;
+import dev.spillway.changelog.index.CopyLayout;
 import dev.spillway.changelog.index.IndexedCursor;
 import dev.spillway.changelog.index.IndexedFile;
 import dev.spillway.changelog.index.IndexedFileWriter;
-import dev.spillway.changelog.records.ReadMemory;
-import dev.spillway.changelog.records.RecordCursor;
-import dev.spillway.changelog.records.RecordSource;
-import dev.spillway.changelog.records.RowLayout;
 import dev.spillway.changelog.split.BucketFile;
 import java.io.IOException;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Bounds the data files that a task has open. An open file holds a whole row group, so a file past
+ * Bounds the data files that a task has open. An open file holds pages and a batch, so a file past
  * the bound is read to its end at once, into a local copy whose cursor holds one small block.
  */
 final class OpenScans {
@@ -27,51 +26,42 @@ final class OpenScans {
   private static final long IN_MEMORY_FILE_BYTES = 64 << 10;
   private static final long CURSOR_BYTES = 24 << 10;
 
-  /** Opens the file in the table, from the start each time. */
-  interface Scan {
-    RecordCursor open() throws IOException;
-  }
+  /** About the most that an open file holds. */
+  private static final long OPEN_BYTES = 16 << 20;
 
-  private final TaskScope scope;
-  private final ReadMemory memory;
-  private final RowLayout layout;
+  private final TaskRead task;
+  private final CopyLayout layout;
   private int open;
 
-  OpenScans(TaskScope scope, ReadMemory memory, RowLayout layout) {
-    this.scope = scope;
-    this.memory = memory;
+  OpenScans(TaskRead task, CopyLayout layout) {
+    this.task = task;
     this.layout = layout;
   }
 
-  RecordCursor open(BucketFile file, Scan scan) throws IOException {
-    long bytes = ReadMemory.ofOpen(file, layout.rowType());
-    ReadMemory.Share share = memory.newShare();
-    boolean staysOpen = open < ALWAYS_OPEN || (open < MOST_OPEN && share.tryResize(bytes));
-    share.resize(bytes);
-    if (staysOpen) {
-      RecordCursor cursor = scan.open();
+  /** {@code scan} reads the file in the table, from the start each time. */
+  BatchSource open(BucketFile file, Supplier<BatchSource> scan) throws IOException {
+    if (open < ALWAYS_OPEN || (open < MOST_OPEN && hasRoomFor(file))) {
       open++;
-      return new OwnedCursor(
-          cursor,
-          () -> {
-            open--;
-            share.close();
-          });
+      return new OwnedRecords(scan.get(), () -> open--);
     }
-    try (share) {
-      RecordCursor copy =
-          file.meta().fileSize() <= IN_MEMORY_FILE_BYTES
-              ? copy(file, scan, new BlockStore.InMemory())
-              : null;
-      copy = copy != null ? copy : copy(file, scan, scope.newFile());
-      return Objects.requireNonNull(copy);
+    BatchSource copy =
+        file.meta().fileSize() <= IN_MEMORY_FILE_BYTES
+            ? copy(scan, new BlockStore.InMemory())
+            : null;
+    return copy != null ? copy : Objects.requireNonNull(copy(scan, task.scope.newFile()));
+  }
+
+  /** Only asks, since the file charges what it does hold. */
+  private boolean hasRoomFor(BucketFile file) {
+    try (ReadMemory.Share room = task.memory.newShare()) {
+      return room.tryResize(Math.min(OPEN_BYTES, file.meta().fileSize()));
     }
   }
 
   /** Returns null if the store is in memory and there is no room. */
-  private @Nullable RecordCursor copy(BucketFile file, Scan scan, BlockStore store)
+  private @Nullable BatchSource copy(Supplier<BatchSource> scan, BlockStore store)
       throws IOException {
-    ReadMemory.Share share = memory.newShare();
+    ReadMemory.Share share = task.memory.newShare();
     IndexedFileWriter.Allowance allowance =
         (heap, disk) -> {
           if (store instanceof BlockStore.InMemory) {
@@ -85,15 +75,15 @@ final class OpenScans {
           store.delete();
           share.close();
         };
-    RecordCursor cursor = null;
+    BatchSource cursor = null;
     try {
       IndexedFile index;
-      try (RecordSource records = scan.open()) {
+      try (BatchSource records = scan.get()) {
         index =
             new IndexedFileWriter(layout, store, allowance, /* compresses= */ true).write(records);
       }
       if (index != null) {
-        cursor = new OwnedCursor(new IndexedCursor(index, layout, file.meta().level(), null), free);
+        cursor = new OwnedRecords(new IndexedCursor(index, layout, null, 0), free);
       }
       return cursor;
     } finally {

@@ -1,28 +1,32 @@
 package dev.spillway.changelog.cache;
 
+import dev.spillway.arrow.column.Batch;
+import dev.spillway.arrow.column.BatchSource;
+import dev.spillway.arrow.merge.KeyFinder;
+import dev.spillway.arrow.merge.KeyGroups;
+import dev.spillway.arrow.merge.MergeSemantics;
+import dev.spillway.arrow.merge.RecordLayout;
+import dev.spillway.arrow.merge.RecordMerge;
 import dev.spillway.changelog.CacheLimits;
 import dev.spillway.changelog.SourceTable;
+import dev.spillway.changelog.index.CopyLayout;
 import dev.spillway.changelog.index.IndexedCursor;
 import dev.spillway.changelog.index.IndexedFile;
-import dev.spillway.changelog.records.Excerpt;
-import dev.spillway.changelog.records.FilePart;
-import dev.spillway.changelog.records.FileScans;
-import dev.spillway.changelog.records.KeyMerge;
-import dev.spillway.changelog.records.KeySpan;
-import dev.spillway.changelog.records.ReadMemory;
-import dev.spillway.changelog.records.ReadMetrics;
-import dev.spillway.changelog.records.RecordCursor;
-import dev.spillway.changelog.records.RowLayout;
-import dev.spillway.changelog.records.SortedRun;
 import dev.spillway.changelog.split.BucketFile;
 import dev.spillway.changelog.split.BucketId;
 import dev.spillway.changelog.split.ChangeSplit;
+import dev.spillway.changelog.split.FilePart;
+import dev.spillway.changelog.split.KeySpan;
+import dev.spillway.changelog.split.PartRun;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.types.RowType;
 import org.apache.paimon.utils.RoaringBitmap32;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -37,11 +41,14 @@ import org.slf4j.LoggerFactory;
 public final class SplitFiles implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(SplitFiles.class);
   private static final int PAGE_ROWS = 20_000;
+  private static final int BATCH_BYTES = 128 << 10;
 
   private final ChangeSplit split;
   private final TaskScope scope;
   private final LookupCache cache;
-  private final RowLayout layout;
+  private final CopyLayout layout;
+  private final RecordMerge keysAlone;
+  private final Comparator<InternalRow> keyOrder;
   private final ReadMetrics metrics;
   private final FileScans scans;
   private final OpenScans openScans;
@@ -52,28 +59,28 @@ public final class SplitFiles implements Closeable {
   private final CacheLimits limits;
   private final Map<BucketId, Lease> leases = new HashMap<>();
 
-  public SplitFiles(
-      SourceTable table,
-      ChangeSplit split,
-      TaskScope scope,
-      ReadMemory memory,
-      ReadMetrics metrics) {
+  public SplitFiles(TaskRead task, ChangeSplit split, RecordLayout records) {
+    SourceTable table = task.table;
+    List<Integer> keyColumns =
+        table.schema().trimmedPrimaryKeys().stream()
+            .map(table.schema().fieldNames()::indexOf)
+            .toList();
     this.split = split;
-    this.scope = scope;
+    this.scope = task.scope;
     this.cache = scope.cache();
-    this.layout = RowLayout.of(table);
-    this.metrics = metrics;
-    this.scans = new FileScans(table, layout, metrics);
-    this.openScans = new OpenScans(scope, memory, layout);
+    this.layout = new CopyLayout(records, keyColumns, task.allocator);
+    this.keysAlone =
+        new RecordMerge(
+            table.paimon(), RowType.of(), MergeSemantics.ofNewRows(table.paimon()), task.allocator);
+    this.keyOrder = table.keyOrder();
+    this.metrics = task.metrics;
+    this.scans = task.scans;
+    this.openScans = new OpenScans(task, layout);
     this.wantedKeys = new WantedKeys(split);
     this.location = table.paimon().location().toString();
     this.snapshotOrdering = table.store().options().snapshotSequenceOrdering();
     this.owner = scope.stream() != null ? scope.stream() : UUID.randomUUID().toString();
     this.limits = table.options().cacheLimits();
-  }
-
-  public RowLayout layout() {
-    return layout;
   }
 
   /**
@@ -82,28 +89,31 @@ public final class SplitFiles implements Closeable {
    * @param historical whether an earlier commit wrote them
    * @param keep whether a cached copy of their file would be of use
    */
-  public RecordCursor openChanged(FilePart part, boolean historical, boolean keep)
+  public BatchSource openChanged(FilePart part, boolean historical, boolean keep)
       throws IOException {
     BucketFile file = part.file();
-    RecordCursor cached =
+    BatchSource cached =
         openCached(
             CacheEntry.Key.whole(file.meta()),
             part,
             historical,
             entry ->
                 keep && worthIndexing(entry, part) ? copyWhole(entry, file, historical) : null);
-    return cached != null ? cached : openScans.open(file, () -> scans.scan(part, historical));
+    return cached != null ? cached : openScans.open(file, () -> scans.records(part, historical));
   }
 
-  /** Opens historical records to find the keys of {@code span} among them. */
-  public RecordCursor openShared(FilePart part, KeySpan span, boolean keep) throws IOException {
+  /**
+   * Opens historical records to find among them the keys of the candidates, which have this span.
+   */
+  public BatchSource openShared(
+      FilePart part, List<FilePart> candidates, KeySpan span, boolean keep) throws IOException {
     BucketFile file = part.file();
     CacheEntry.Key whole = CacheEntry.Key.whole(file.meta());
     List<FilePart> wanted =
         outlivesSplit(file.name()) || cache.holds(leaseOf(file), whole)
             ? List.of()
             : wantedKeys.ifFew(file);
-    RecordCursor cached =
+    BatchSource cached =
         wanted.isEmpty()
             ? openCached(
                 whole,
@@ -116,7 +126,14 @@ public final class SplitFiles implements Closeable {
                 part,
                 true,
                 entry -> keep ? copyExcerpt(entry, file, wanted) : null);
-    return cached != null ? cached : openScans.open(file, () -> scans.within(part, span));
+    if (cached != null) {
+      return cached;
+    }
+    if (cache.isSmall(file.meta()) || !WantedKeys.areFew(candidates, file)) {
+      return openScans.open(file, () -> scans.recordsWithin(part, span));
+    }
+    FilePart found = withKeysOf(candidates, part);
+    return openScans.open(file, () -> scans.records(found, false));
   }
 
   @Override
@@ -129,7 +146,8 @@ public final class SplitFiles implements Closeable {
         file.bucket(),
         bucket ->
             cache.lease(
-                new BucketState.Id(location, layout.rowType(), snapshotOrdering, bucket),
+                new BucketState.Id(
+                    location, layout.records().valueType(), snapshotOrdering, bucket),
                 owner,
                 limits,
                 metrics));
@@ -144,10 +162,10 @@ public final class SplitFiles implements Closeable {
     @Nullable IndexedFile copy(CacheEntry entry) throws IOException;
   }
 
-  private @Nullable RecordCursor openCached(
+  private @Nullable BatchSource openCached(
       CacheEntry.Key key, FilePart part, boolean historical, OnMiss onMiss) throws IOException {
     CacheEntry entry = cache.pin(leaseOf(part.file()), key);
-    RecordCursor cursor = null;
+    BatchSource cursor = null;
     try {
       IndexedFile index = cache.indexOf(entry);
       boolean hit = index != null;
@@ -168,11 +186,11 @@ public final class SplitFiles implements Closeable {
     }
   }
 
-  private @Nullable RecordCursor open(CacheEntry entry, IndexedFile index, FilePart part) {
+  private @Nullable BatchSource open(CacheEntry entry, IndexedFile index, FilePart part) {
     try {
       // Dropping a damaged copy keeps a retry of the task from meeting it again.
-      return new OwnedCursor(
-          new IndexedCursor(index, layout, part.meta().level(), part.positions()),
+      return new OwnedRecords(
+          new IndexedCursor(index, layout, part.positions(), BATCH_BYTES),
           () -> cache.unpin(entry),
           () -> cache.drop(entry));
     } catch (IOException e) {
@@ -209,7 +227,7 @@ public final class SplitFiles implements Closeable {
       return cache.chargeScan(entry, budget) > 0;
     }
     long spent = cache.chargeScan(entry, budget / 2 + 1);
-    return spent >= budget || scans.decodesMoreThan(budget / 2, file, span);
+    return spent >= budget || scans.hasMoreThan(budget / 2, file, span);
   }
 
   private @Nullable IndexedFile copyWhole(CacheEntry entry, BucketFile file, boolean historical) {
@@ -218,23 +236,44 @@ public final class SplitFiles implements Closeable {
             entry,
             file.meta(),
             file.meta().rowCount(),
-            () -> scans.scan(FilePart.whole(file), historical));
+            () -> scans.records(FilePart.whole(file), historical));
   }
 
   private @Nullable IndexedFile copyExcerpt(
       CacheEntry entry, BucketFile file, List<FilePart> wanted) {
-    KeySpan span = KeySpan.of(wanted, layout.keyOrder());
     return new CopyBuilder(scope, leaseOf(file), layout, outlivesSplit(file.name()))
         .build(
             entry,
             file.meta(),
-            span.rows(),
-            () -> new Excerpt(scans.within(FilePart.whole(file), span), keysOf(wanted)));
+            KeySpan.of(wanted, keyOrder).rows(),
+            () -> scans.records(withKeysOf(wanted, FilePart.whole(file)), false));
   }
 
-  private KeyMerge keysOf(List<FilePart> parts) {
-    SortedRun.Opener opener = part -> openChanged(part, false, true);
-    return new KeyMerge(
-        SortedRun.of(parts, SortedRun.Side.BOTH, opener, layout.keyOrder()), layout.keyOrder());
+  /** Those of a part's records whose keys are in some other parts, found from its keys alone. */
+  private FilePart withKeysOf(List<FilePart> wanted, FilePart part) throws IOException {
+    KeySpan span = KeySpan.of(wanted, keyOrder);
+    RecordLayout keys = keysAlone.layout();
+    List<BatchSource> runs =
+        PartRun.of(wanted, keyOrder).stream()
+            .map(
+                run ->
+                    keysAlone.run(run.files(), run.byFile(each -> openChanged(each, false, true))))
+            .toList();
+    RoaringBitmap32 positions = new RoaringBitmap32();
+    try (KeyGroups groups = new KeyGroups(keys, runs, null, layout.allocator());
+        KeyFinder finder =
+            keysAlone.finder(List.of(part.meta()), file -> scans.keysWithin(part, span, true), 0)) {
+      while (groups.next()) {
+        Batch block = groups.block();
+        for (int start = 0; start < groups.count(); start = groups.endOfKey(start)) {
+          int row = groups.rows()[start];
+          if (finder.seek(
+              keys.sortBytes(block), row, keys.keyLengths(block).intAt(row), Long.MIN_VALUE)) {
+            positions.add((int) finder.position());
+          }
+        }
+      }
+    }
+    return new FilePart(part.file(), positions);
   }
 }

@@ -1,9 +1,8 @@
 package dev.spillway.changelog.cache;
 
-import dev.spillway.changelog.records.Excerpt;
-import dev.spillway.changelog.records.FilePart;
 import dev.spillway.changelog.split.BucketFile;
 import dev.spillway.changelog.split.ChangeSplit;
+import dev.spillway.changelog.split.FilePart;
 import dev.spillway.changelog.split.Step;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -40,14 +39,17 @@ final class WantedKeys {
     }
   }
 
-  /** Those files, or none if they are too many or too large for an {@link Excerpt} to pay. */
+  /** Those files, or none if they are not {@linkplain #areFew few}. */
   List<FilePart> ifFew(BucketFile shared) {
-    List<BucketFile> wanted = byFileName.getOrDefault(shared.name(), List.of());
-    boolean few =
-        wanted.size() <= MAX_FILES
-            && wanted.stream().mapToLong(file -> file.meta().fileSize()).sum() <= MAX_BYTES
-            && wanted.stream().mapToLong(file -> file.meta().rowCount()).sum()
-                <= shared.meta().rowCount() / 2;
-    return few ? wanted.stream().map(FilePart::whole).toList() : List.of();
+    List<FilePart> wanted =
+        byFileName.getOrDefault(shared.name(), List.of()).stream().map(FilePart::whole).toList();
+    return areFew(wanted, shared) ? wanted : List.of();
+  }
+
+  /** Whether it pays to find these parts' keys in a file first, and decode only their records. */
+  static boolean areFew(List<FilePart> wanted, BucketFile shared) {
+    return wanted.size() <= MAX_FILES
+        && wanted.stream().mapToLong(part -> part.meta().fileSize()).sum() <= MAX_BYTES
+        && wanted.stream().mapToLong(FilePart::rows).sum() <= shared.meta().rowCount() / 2;
   }
 }

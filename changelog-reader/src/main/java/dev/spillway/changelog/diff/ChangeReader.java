@@ -1,153 +1,130 @@
 package dev.spillway.changelog.diff;
 
+import dev.spillway.arrow.merge.ChangeBatch;
+import dev.spillway.arrow.merge.Diff;
 import dev.spillway.changelog.ChangeErrors;
 import dev.spillway.changelog.SourceTable;
+import dev.spillway.changelog.cache.ReadMetrics;
+import dev.spillway.changelog.cache.TaskRead;
 import dev.spillway.changelog.cache.TaskScope;
-import dev.spillway.changelog.records.CommitParts;
-import dev.spillway.changelog.records.ReadMemory;
-import dev.spillway.changelog.records.ReadMetrics;
 import dev.spillway.changelog.split.ChangeSplit;
 import dev.spillway.changelog.split.Step;
-import dev.spillway.changelog.split.StoredInserts;
+import dev.spillway.changelog.split.StepParts;
+import dev.spillway.changelog.split.Visibility;
 import java.io.Closeable;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.EnumSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Queue;
-import org.apache.paimon.data.InternalRow;
-import org.apache.paimon.table.source.DataSplit;
+import java.util.Set;
 import org.apache.paimon.types.RowKind;
+import org.apache.paimon.types.RowType;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Reads one split's changes in commit order, with each {@code -U} directly before its {@code +U}.
- */
+/** Reads one split's changes in commit order. Each {@code -U} is directly before its {@code +U}. */
 public final class ChangeReader implements Closeable {
-  private final SourceTable table;
+  private final TaskRead task;
+  private final ChangeSplit split;
+  private final RowType columns;
+  private final Set<RowKind> kinds;
+
   private final Queue<Pass> passes;
-  private final ReadMetrics metrics = new ReadMetrics();
-  private final ReadMemory memory;
-  private final Differ differ;
+  private final ChangeBatch changes;
+  private final Set<RowKind> kindsOfPass = EnumSet.noneOf(RowKind.class);
   private Pass pass;
-
-  /** Whether the pass may have more changes. */
-  private boolean inPass;
-
+  private @Nullable KeyedSteps keyed;
   private @Nullable Diff diff;
-  private RowKind kind = RowKind.INSERT;
   private boolean closed;
 
+  /** Every change, with all columns. */
   public ChangeReader(SourceTable table, ChangeSplit split, TaskScope scope) {
-    this.table = table;
+    this(table, split, scope, table.schema().fieldNames(), EnumSet.allOf(RowKind.class));
+  }
+
+  /** Whole rows decide what has changed, whichever columns are given. */
+  public ChangeReader(
+      SourceTable table,
+      ChangeSplit split,
+      TaskScope scope,
+      List<String> columns,
+      Set<RowKind> kinds) {
+    RowType all = table.schema().logicalRowType();
+    this.task = new TaskRead(table, scope);
+    this.split = split;
+    this.columns = all.project(columns);
+    this.kinds = kinds;
+
     this.passes = new ArrayDeque<>(Pass.over(split));
     this.pass = passes.element();
-    this.memory = new ReadMemory(scope.memory());
-    this.differ =
-        table.keyed()
-            ? new KeyedDiffer(table, split, scope, memory, metrics)
-            : new AppendDiffer(table, scope.disk(), memory, metrics);
+    this.changes = new ChangeBatch(all, all.getFieldIndices(columns), task.allocator);
   }
 
-  /** Moves to the next change of any step, which invalidates the previous row. */
-  public boolean next() throws IOException {
-    while (!nextInStep()) {
-      if (!nextStep()) {
-        return false;
-      }
-    }
-    return true;
-  }
-
-  /** Moves to before the first change of the next step. */
-  public boolean nextStep() throws IOException {
-    endPass();
-    inPass = !passes.isEmpty();
-    if (inPass) {
-      pass = passes.remove();
-    }
-    return inPass;
-  }
-
-  /**
-   * If the step only inserts rows as they are stored: Paimon's splits for exactly those. They can
-   * be read, as columns for one, in place of {@link #nextInStep}. Otherwise the list is empty.
-   */
-  public List<DataSplit> storedInserts() {
-    return StoredInserts.of(pass.step(), table);
-  }
-
-  /** Moves to the step's next change, which invalidates the previous row. */
-  public boolean nextInStep() throws IOException {
-    if (kind == RowKind.UPDATE_BEFORE) {
-      kind = RowKind.UPDATE_AFTER;
-      return true;
-    }
+  /** Some changes of one {@link #step}, which are valid until the next call, or null at the end. */
+  public @Nullable ChangeBatch next() throws IOException {
     try {
-      if (inPass && diff == null) {
-        diff = openDiff();
-      }
-      while (diff != null && diff.next()) {
-        if (diff.after() == null ? pass.deletes() : pass.others()) {
-          kind = kindOf(diff);
-          return true;
+      while (diff != null || !passes.isEmpty()) {
+        Diff current = diff != null ? diff : startPass();
+        diff = current;
+        changes.reset(kindsOfPass);
+        if (!current.next(changes)) {
+          endPass();
+        }
+        task.chargeBuffers();
+        if (changes.rows() > 0) {
+          return changes;
         }
       }
+      return null;
     } catch (FileNotFoundException e) {
-      throw ChangeErrors.missingFile(table.name(), step().snapshot(), e);
+      throw ChangeErrors.missingFile(task.table.name(), step().snapshot(), e);
     }
-    endPass();
-    return false;
   }
 
-  public RowKind kind() {
-    return kind;
-  }
-
-  /** The table's columns, by position. The row's own kind and field count mean nothing. */
-  public InternalRow row() {
-    Diff current = Objects.requireNonNull(diff);
-    return Objects.requireNonNull(kind.isAdd() ? current.after() : current.before());
-  }
-
-  /** The commit that made the change. */
+  /** The commit that made the last changes. */
   public Step step() {
     return pass.step();
   }
 
   public ReadMetrics metrics() {
-    return metrics;
+    return task.metrics;
   }
 
   @Override
   public void close() throws IOException {
     if (!closed) {
       closed = true;
-      try (memory;
-          differ) {
+      KeyedSteps steps = keyed;
+      try (task;
+          changes;
+          steps) {
         endPass();
       }
     }
   }
 
-  private @Nullable Diff openDiff() throws IOException {
-    CommitParts parts = CommitParts.read(step(), metrics.counting(table.paimon().fileIO()));
-    return differ.diff(step(), parts, passes.size());
-  }
-
-  private static RowKind kindOf(Diff change) {
-    if (change.before() == null) {
-      return RowKind.INSERT;
+  private Diff startPass() throws IOException {
+    pass = passes.remove();
+    kindsOfPass.clear();
+    kindsOfPass.addAll(kinds);
+    kindsOfPass.retainAll(pass.kinds());
+    StepParts parts = StepParts.read(step(), task.metrics.counting(task.table.paimon().fileIO()));
+    if (StoredRows.explain(step(), parts, task.table)) {
+      return StoredRows.of(parts, columns, task);
     }
-    return change.after() == null ? RowKind.DELETE : RowKind.UPDATE_BEFORE;
+    if (!task.table.keyed()) {
+      return RewriteDiff.of(parts, step().visibility() == Visibility.TRACKED_ROWS, task);
+    }
+    if (keyed == null) {
+      keyed = new KeyedSteps(task, split);
+    }
+    return keyed.diff(step(), parts, passes.size());
   }
 
   private void endPass() throws IOException {
     Diff open = diff;
     diff = null;
-    inPass = false;
-    kind = RowKind.INSERT;
     if (open != null) {
       open.close();
     }

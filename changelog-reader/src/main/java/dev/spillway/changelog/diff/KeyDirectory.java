@@ -1,17 +1,17 @@
 package dev.spillway.changelog.diff;
 
+import dev.spillway.arrow.column.Batch;
+import dev.spillway.arrow.column.BatchSource;
+import dev.spillway.arrow.merge.MergeSemantics;
+import dev.spillway.arrow.merge.RecordMerge;
+import dev.spillway.changelog.cache.ReadMemory;
 import dev.spillway.changelog.cache.SplitFiles;
-import dev.spillway.changelog.records.FilePart;
-import dev.spillway.changelog.records.ReadMemory;
-import dev.spillway.changelog.records.RecordSource;
-import dev.spillway.changelog.records.SortedRun;
+import dev.spillway.changelog.split.FilePart;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.paimon.KeyValue;
-import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.utils.LongArrayList;
 
 /**
@@ -27,7 +27,7 @@ final class KeyDirectory {
 
   private final SplitFiles files;
   private final ReadMemory.Share memory;
-  private final RowHash keyHash;
+  private final RecordMerge merge;
   private final Map<String, Integer> numbers = new HashMap<>();
 
   /** For each file, the highest sequence number in it or in any that was listed before it. */
@@ -40,10 +40,10 @@ final class KeyDirectory {
   private int[] chain = new int[0];
   private int size;
 
-  KeyDirectory(SplitFiles files, ReadMemory.Share memory) {
+  KeyDirectory(SplitFiles files, RecordMerge merge, ReadMemory.Share memory) {
     this.files = files;
     this.memory = memory;
-    this.keyHash = RowHash.ofKeys(files.layout().keyType());
+    this.merge = merge;
   }
 
   /** Lists the keys of those shared files for which it pays, as far as memory allows. */
@@ -73,11 +73,11 @@ final class KeyDirectory {
   }
 
   /** The last listed entry that may be this key, or -1. */
-  int first(InternalRow key) {
+  int first(Batch records, int row) {
     if (size == 0) {
       return -1;
     }
-    int hash = keyHash.of(key);
+    int hash = hashOfKey(records, row);
     return skipOthers(slots[hash & (slots.length - 1)], hash);
   }
 
@@ -100,16 +100,26 @@ final class KeyDirectory {
 
   private void list(FilePart part) throws IOException {
     int number = numbers.size();
-    try (RecordSource records = files.openChanged(FilePart.whole(part.file()), false, true)) {
-      for (KeyValue record = records.next(); record != null; record = records.next()) {
-        hashes[size] = keyHash.of(record.key());
-        fileNumbers[size] = number;
-        link(size++);
+    try (BatchSource run =
+        merge.run(
+            List.of(part.meta()),
+            file -> files.openChanged(FilePart.whole(part.file()), false, true))) {
+      for (Batch records = run.next(); records != null; records = run.next()) {
+        for (int row = 0; row < records.rows(); row++) {
+          hashes[size] = hashOfKey(records, row);
+          fileNumbers[size] = number;
+          link(size++);
+        }
       }
     }
     numbers.put(part.file().name(), number);
-    long sequence = SortedRun.newestIn(part.meta());
+    long sequence = MergeSemantics.newestIn(part.meta());
     newest.add(number == 0 ? sequence : Math.max(sequence, newest.get(number - 1)));
+  }
+
+  private int hashOfKey(Batch records, int row) {
+    int length = merge.layout().keyLengths(records).intAt(row);
+    return RowHashes.of(0, merge.layout().sortBytes(records), row, length);
   }
 
   private void link(int entry) {

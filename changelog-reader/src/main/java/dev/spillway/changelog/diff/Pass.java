@@ -4,12 +4,23 @@ import dev.spillway.changelog.split.BucketId;
 import dev.spillway.changelog.split.ChangeSplit;
 import dev.spillway.changelog.split.Step;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.apache.paimon.types.RowKind;
 
-/** One reading of a step, for its deletes, for its other changes, or for both. */
-record Pass(Step step, boolean deletes, boolean others) {
+/** One reading of a step, for some kinds of change. */
+record Pass(Step step, Set<RowKind> kinds) {
+  Pass(Step step, boolean deletes, boolean others) {
+    this(
+        step,
+        Arrays.stream(RowKind.values())
+            .filter(kind -> kind == RowKind.DELETE ? deletes : others)
+            .collect(Collectors.toSet()));
+  }
+
   /**
    * A key that changes partition is a delete in one step and an insert in another. The delete must
    * come first, so such a commit is read for its deletes and then for the rest.

@@ -1,79 +1,160 @@
 package dev.spillway.changelog.diff;
 
 import dev.spillway.arrow.Closing;
-import dev.spillway.changelog.records.RowEncoder;
-import dev.spillway.changelog.records.RowSource;
+import dev.spillway.arrow.column.BatchSource;
+import dev.spillway.arrow.column.Column;
+import dev.spillway.arrow.column.PhysicalType;
+import dev.spillway.arrow.merge.ChangeBatch;
+import dev.spillway.arrow.merge.Diff;
+import dev.spillway.arrow.merge.OrderedBytes;
+import dev.spillway.arrow.merge.ValueEquality;
+import dev.spillway.changelog.SourceTable;
+import dev.spillway.changelog.cache.TaskRead;
+import dev.spillway.changelog.split.FilePart;
+import dev.spillway.changelog.split.StepParts;
+import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import org.apache.paimon.data.InternalRow;
-import org.jspecify.annotations.Nullable;
+import org.apache.paimon.table.SpecialFields;
+import org.apache.paimon.types.DataField;
+import org.apache.paimon.types.DataType;
+import org.apache.paimon.types.RowKind;
+import org.apache.paimon.types.RowType;
+import org.apache.paimon.utils.IntArrayList;
 
 /**
- * A step of an append table in which rows both go and come. Updates are paired first, where rows
- * have ids. Of the rest, equal rows cancel, and the deletes are given before the inserts.
+ * A step of an append table in which rows both go and come. Those that do not cancel {@link InStep}
+ * are sorted. Updates are paired first, where rows have ids. Of the rest, equal rows cancel, and
+ * the deletes are given before the inserts.
  */
 final class RewriteDiff implements Diff {
-  private final RowEncoder encoder;
-  private final RowSpool unpairedGone;
-  private final RowSpool unpairedCome;
-  private final RowSpool inserts;
-  private final RowMatcher byId;
-  private final RowMatcher byValue;
-  private @Nullable InternalRow before;
-  private @Nullable InternalRow after;
+  private final InStep.Side gone;
+  private final InStep.Side come;
+  private final List<Closeable> resources = new ArrayList<>();
+  private final ValueEquality equality;
+  private final SortedRows goneById;
+  private final SortedRows comeById;
+  private final SortedRows goneByValue;
+  private final SortedRows comeByValue;
+  private final SortedRows inserts;
+  private boolean started;
 
+  // What a stretch of a join found: the rows without a partner, and the pairs.
+  private final IntArrayList onlyGone = new IntArrayList(64);
+  private final IntArrayList onlyCome = new IntArrayList(64);
+  private final IntArrayList olds = new IntArrayList(64);
+  private final IntArrayList news = new IntArrayList(64);
+
+  /** Takes over both sources, which have the table's columns and, if it is tracked, the row id. */
   RewriteDiff(
-      RowSource gone, RowSource come, RowMatcher.@Nullable Rules ids, RowMatcher.Rules values) {
-    this.encoder = values.encoder();
-    this.unpairedGone = new RowSpool(values.disk());
-    this.unpairedCome = new RowSpool(values.disk());
-    this.inserts = new RowSpool(values.disk());
-    RowMatcher ofUnpaired = new RowMatcher(unpairedGone, unpairedCome, values);
-    // Without ids, the first matcher has no rows.
-    this.byId = ids == null ? ofUnpaired : new RowMatcher(gone, come, ids);
-    this.byValue = ids == null ? new RowMatcher(gone, come, values) : ofUnpaired;
+      BatchSource goneRows,
+      long goneCount,
+      BatchSource comeRows,
+      long comeCount,
+      boolean tracked,
+      TaskRead task) {
+    RowType stored = (RowType) PhysicalType.heldAs(storedType(task.table, tracked));
+    List<DataType> types = stored.getFieldTypes();
+    OrderedBytes id =
+        new OrderedBytes(stored, tracked ? List.of(SpecialFields.ROW_ID.name()) : List.of(), false);
+    OrderedBytes value =
+        OrderedBytes.ofValues(types.subList(0, task.table.schema().fields().size()));
+    this.equality = new ValueEquality(stored);
+    this.goneById = new SortedRows(types, id, task);
+    this.comeById = new SortedRows(types, id, task);
+    this.goneByValue = new SortedRows(types, value, task);
+    this.comeByValue = new SortedRows(types, value, task);
+    this.inserts = new SortedRows(types, OrderedBytes.ofValues(List.of()), task);
+    this.gone = new InStep.Side(goneRows, goneCount, (tracked ? goneById : goneByValue)::add);
+    this.come = new InStep.Side(comeRows, comeCount, (tracked ? comeById : comeByValue)::add);
+    resources.addAll(
+        List.of(goneRows, comeRows, goneById, comeById, goneByValue, comeByValue, inserts));
+  }
+
+  static RewriteDiff of(StepParts parts, boolean tracked, TaskRead task) {
+    RowType stored = storedType(task.table, tracked);
+    return new RewriteDiff(
+        task.scans.rows(parts.gone(), stored, true),
+        parts.gone().stream().mapToLong(FilePart::rows).sum(),
+        task.scans.rows(parts.come(), stored, false),
+        parts.come().stream().mapToLong(FilePart::rows).sum(),
+        tracked,
+        task);
   }
 
   @Override
-  public boolean next() throws IOException {
-    while (byId.next()) {
-      before = byId.before();
-      after = byId.after();
-      if (before != null && after != null) {
-        return true;
-      }
-      putAside(before != null ? unpairedGone : unpairedCome);
+  public boolean next(ChangeBatch changes) throws IOException {
+    if (!started) {
+      started = true;
+      InStep.cancel(gone, come, equality);
     }
-    while (byValue.next()) {
-      before = byValue.before();
-      after = byValue.after();
-      if (before != null) {
-        return true;
+    if (join(goneById, comeById)) {
+      addUpdates(changes);
+      goneByValue.add(goneById.block(), onlyGone.toArray(), onlyGone.size());
+      comeByValue.add(comeById.block(), onlyCome.toArray(), onlyCome.size());
+    } else if (join(goneByValue, comeByValue)) {
+      for (int row : onlyGone.toArray()) {
+        changes.choose(RowKind.DELETE, row);
       }
-      putAside(inserts);
+      changes.takeChosen(goneByValue.block().columns());
+      inserts.add(comeByValue.block(), onlyCome.toArray(), onlyCome.size());
+    } else if (inserts.load()) {
+      while (inserts.hasRow()) {
+        changes.choose(RowKind.INSERT, inserts.take());
+      }
+      changes.takeChosen(inserts.block().columns());
+    } else {
+      return false;
     }
-    before = null;
-    after = inserts.next();
-    return after != null;
-  }
-
-  @Override
-  public @Nullable InternalRow before() {
-    return before;
-  }
-
-  @Override
-  public @Nullable InternalRow after() {
-    return after;
+    return true;
   }
 
   @Override
   public void close() throws IOException {
-    Closing.all(List.of(byId, byValue, inserts));
+    Closing.all(resources);
   }
 
-  private void putAside(RowSpool spool) throws IOException {
-    spool.add(encoder.encode(Objects.requireNonNull(before != null ? before : after)));
+  /** Only a rewritten file stores the id. Otherwise the reader derives it from the position. */
+  private static RowType storedType(SourceTable table, boolean tracked) {
+    List<DataField> columns = new ArrayList<>(table.schema().fields());
+    if (tracked) {
+      columns.add(SpecialFields.ROW_ID.copy(true));
+    }
+    return new RowType(columns);
+  }
+
+  /** Joins both sides until the block of one ends. Returns false if neither had a row left. */
+  private boolean join(SortedRows before, SortedRows after) throws IOException {
+    List.of(onlyGone, onlyCome, olds, news).forEach(IntArrayList::clear);
+    boolean hasBefore = before.load();
+    boolean hasAfter = after.load();
+    while ((hasBefore || hasAfter) && before.hasRow() == hasBefore && after.hasRow() == hasAfter) {
+      int order = hasBefore && hasAfter ? before.compareTo(after) : (hasBefore ? -1 : 1);
+      if (order < 0) {
+        onlyGone.add(before.take());
+      } else if (order > 0) {
+        onlyCome.add(after.take());
+      } else {
+        olds.add(before.take());
+        news.add(after.take());
+      }
+    }
+    return hasBefore || hasAfter;
+  }
+
+  private void addUpdates(ChangeBatch changes) {
+    List<Column> before = goneById.block().columns();
+    List<Column> after = comeById.block().columns();
+    boolean[] differs = new boolean[olds.size()];
+    equality.compare(before, olds.toArray(), after, news.toArray(), differs.length, differs);
+    for (int i = 0; i < differs.length; i++) {
+      if (differs[i]) {
+        changes.choose(RowKind.UPDATE_BEFORE, olds.get(i));
+        changes.takeChosen(before);
+        changes.choose(RowKind.UPDATE_AFTER, news.get(i));
+        changes.takeChosen(after);
+      }
+    }
   }
 }

@@ -1,78 +1,98 @@
 package dev.spillway.changelog.diff;
 
 import dev.spillway.arrow.Closing;
-import dev.spillway.changelog.records.FilePart;
-import dev.spillway.changelog.records.SortedRun;
-import dev.spillway.changelog.records.SortedRun.Side;
-import java.io.Closeable;
+import dev.spillway.arrow.column.Batch;
+import dev.spillway.arrow.merge.KeyFinder;
+import dev.spillway.arrow.merge.KeyLookup;
+import dev.spillway.arrow.merge.MergeSemantics;
+import dev.spillway.arrow.merge.RecordLayout;
+import dev.spillway.changelog.split.FilePart;
+import dev.spillway.changelog.split.PartRun;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import org.apache.paimon.KeyValue;
+import java.util.function.Function;
 import org.apache.paimon.data.InternalRow;
 import org.jspecify.annotations.Nullable;
 
 /** Finds a key among the records that a step leaves alone, skipping those that newer ones hide. */
-final class SharedRuns implements Closeable {
+final class SharedRuns implements KeyLookup {
+  private final RecordLayout layout;
+  private final Function<PartRun, KeyFinder> finders;
   private final KeyDirectory directory;
-  private final java.util.function.Predicate<KeyValue> hidesOlder;
+  private final boolean newestHidesOlder;
 
-  /** By their number in the directory. A file that the step does not share has none. */
-  private final @Nullable SortedRun[] listed;
+  // By their number in the directory. Most are never asked, and a file that is not shared has none.
+  private final @Nullable FilePart[] listedParts;
+  private final @Nullable KeyFinder[] listed;
 
   /** The last key for which each of those was asked. Two of its keys may have the same hash. */
   private final long[] askedFor;
 
-  private final List<SortedRun> unlisted;
-  private final List<SortedRun> all = new ArrayList<>();
+  /** The newest first. */
+  private final List<KeyFinder> unlisted;
+
+  private final List<KeyFinder> all = new ArrayList<>();
   private long keys;
   private long oldestVisible;
 
   SharedRuns(
+      RecordLayout layout,
       List<FilePart> parts,
-      SortedRun.Opener opener,
+      Function<PartRun, KeyFinder> finders,
       KeyDirectory directory,
-      java.util.function.Predicate<KeyValue> hidesOlder,
+      boolean newestHidesOlder,
       Comparator<InternalRow> keyOrder) {
+    this.layout = layout;
+    this.finders = finders;
     this.directory = directory;
-    this.hidesOlder = hidesOlder;
-    this.listed = new SortedRun[directory.fileCount()];
-    this.askedFor = new long[listed.length];
+    this.newestHidesOlder = newestHidesOlder;
+    this.listedParts = new FilePart[directory.fileCount()];
+    this.listed = new KeyFinder[listedParts.length];
+    this.askedFor = new long[listedParts.length];
     List<FilePart> others = new ArrayList<>();
     for (FilePart part : parts) {
       int number = directory.numberOf(part);
       if (number < 0) {
         others.add(part);
       } else {
-        SortedRun run = new SortedRun(List.of(part), Side.BOTH, opener, keyOrder);
-        listed[number] = run;
-        all.add(run);
+        listedParts[number] = part;
       }
     }
-    this.unlisted = new ArrayList<>(SortedRun.of(others, Side.BOTH, opener, keyOrder));
-    unlisted.sort(Comparator.comparingLong(SortedRun::maxSequenceNumber).reversed());
+    this.unlisted =
+        PartRun.of(others, keyOrder).stream()
+            .sorted(Comparator.comparingLong(SharedRuns::newestIn).reversed())
+            .map(finders)
+            .toList();
     all.addAll(unlisted);
   }
 
-  /** Adds the runs that hold the key to a list. Each key must be greater than the one before. */
-  void find(InternalRow key, List<SortedRun> found) throws IOException {
+  @Override
+  public boolean find(Batch block, int[] rows, int from, int to) throws IOException {
+    int row = rows[from];
     oldestVisible = Long.MIN_VALUE;
     keys++;
-    for (int entry = directory.first(key); entry >= 0; entry = directory.next(entry)) {
+    for (int entry = directory.first(block, row); entry >= 0; entry = directory.next(entry)) {
       int number = directory.fileOf(entry);
       if (directory.newestUpTo(number) < oldestVisible) {
         break;
       }
-      SortedRun run = listed[number];
-      if (run != null && askedFor[number] != keys) {
+      FilePart part = listedParts[number];
+      if (part != null && askedFor[number] != keys) {
         askedFor[number] = keys;
-        find(key, run, found);
+        find(block, row, finderOf(number, part));
       }
     }
     for (int i = 0; i < unlisted.size(); i++) {
-      find(key, unlisted.get(i), found);
+      find(block, row, unlisted.get(i));
     }
+    return true;
+  }
+
+  @Override
+  public void flush() {
+    all.forEach(KeyFinder::flush);
   }
 
   @Override
@@ -80,12 +100,28 @@ final class SharedRuns implements Closeable {
     Closing.all(all);
   }
 
-  private void find(InternalRow key, SortedRun run, List<SortedRun> found) throws IOException {
-    if (run.find(key, oldestVisible)) {
-      found.add(run);
-      if (hidesOlder.test(run.record())) {
-        oldestVisible = Math.max(oldestVisible, run.record().sequenceNumber());
+  private KeyFinder finderOf(int number, FilePart part) {
+    KeyFinder finder = listed[number];
+    if (finder == null) {
+      finder = finders.apply(new PartRun(part.file().bucket(), List.of(part)));
+      listed[number] = finder;
+      all.add(finder);
+    }
+    return finder;
+  }
+
+  private void find(Batch block, int row, KeyFinder run) throws IOException {
+    if (run.seek(
+        layout.sortBytes(block), row, layout.keyLengths(block).intAt(row), oldestVisible)) {
+      run.appendTo(block);
+      // A retraction may be ignored, by 'ignore-delete'.
+      if (newestHidesOlder && !run.isRetraction()) {
+        oldestVisible = Math.max(oldestVisible, run.sequence());
       }
     }
+  }
+
+  private static long newestIn(PartRun run) {
+    return run.files().stream().mapToLong(MergeSemantics::newestIn).max().orElseThrow();
   }
 }

@@ -1,5 +1,6 @@
 package dev.spillway.changelog.plan;
 
+import dev.spillway.arrow.merge.MergeSemantics;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.schema.SchemaGuard;
 import dev.spillway.changelog.split.BucketFile;
@@ -66,7 +67,7 @@ final class Compactions {
     }
     // Only a dropped tombstone can uncover a row, and only one that is not newer.
     return step.removed().stream().noneMatch(BucketFile::mayHoldTombstones)
-        || (Visibility.newestRecordWins(options) && sharedFilesAreNewer(step));
+        || (MergeSemantics.newestWins(options) && sharedFilesAreNewer(step));
   }
 
   /** A compaction job keeps the schema that it started with, and loses columns added since. */

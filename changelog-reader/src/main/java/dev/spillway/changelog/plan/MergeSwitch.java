@@ -1,12 +1,12 @@
 package dev.spillway.changelog.plan;
 
+import dev.spillway.arrow.merge.MergeSemantics;
 import dev.spillway.changelog.ChangeOptions;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.TableErrors;
 import dev.spillway.changelog.schema.SchemaGuard;
 import dev.spillway.changelog.split.BucketFile;
 import dev.spillway.changelog.split.KeyRanges;
-import dev.spillway.changelog.split.Visibility;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -58,7 +58,7 @@ public final class MergeSwitch {
                         || ranges.anyOverlap(bucket)));
       } else {
         alters =
-            Visibility.newestRecordWins(before)
+            MergeSemantics.newestWins(before)
                 ? ranges.levelsOutOfOrder(bucket)
                 : ranges.compactedLevelsOverlap(bucket);
       }

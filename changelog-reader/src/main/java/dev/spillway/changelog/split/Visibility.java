@@ -1,7 +1,7 @@
 package dev.spillway.changelog.split;
 
+import dev.spillway.arrow.merge.MergeSemantics;
 import org.apache.paimon.CoreOptions;
-import org.apache.paimon.CoreOptions.MergeEngine;
 
 /**
  * The kinds of table, by how the rows that a reader sees follow from the stored records. In every
@@ -31,12 +31,9 @@ public enum Visibility {
       return COMPACTED;
     }
     // Where the newest record wins anyway, totals make no difference.
-    boolean totals = options.needLookup() && !newestRecordWins(options);
+    boolean totals =
+        MergeSemantics.levelsHoldTotals(options) && !MergeSemantics.newestWins(options);
     return totals || options.deletionVectorsEnabled() ? MERGED_TOTALS : MERGED;
-  }
-
-  public static boolean newestRecordWins(CoreOptions options) {
-    return options.mergeEngine() == MergeEngine.DEDUPLICATE && options.sequenceField().isEmpty();
   }
 
   public boolean keyed() {

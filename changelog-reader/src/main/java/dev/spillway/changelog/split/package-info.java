@@ -1,2 +1,5 @@
-/** What the driver sends to a task: the files that each commit touches. */
+/**
+ * What the driver sends to a task: the files that each commit touches, and the parts of them that
+ * it reads.
+ */
 package dev.spillway.changelog.split;

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.spillway.changelog.Change;
 import dev.spillway.changelog.TestStream;
 import dev.spillway.changelog.TestTable;
-import dev.spillway.changelog.records.ReadMetrics;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

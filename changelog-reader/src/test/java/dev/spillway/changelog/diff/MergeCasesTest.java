@@ -9,9 +9,15 @@ import static org.apache.paimon.types.RowKind.UPDATE_BEFORE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.spillway.arrow.column.PhysicalType;
 import dev.spillway.changelog.Change;
+import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.TestStream;
 import dev.spillway.changelog.TestTable;
+import dev.spillway.changelog.cache.LookupCache;
+import dev.spillway.changelog.plan.BatchRange;
+import dev.spillway.changelog.plan.SplitFilter;
+import dev.spillway.changelog.split.ChangeSplit;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -20,13 +26,16 @@ import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.data.GenericMap;
 import org.apache.paimon.data.GenericRow;
+import org.apache.paimon.schema.Schema;
 import org.apache.paimon.schema.SchemaChange;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.BatchTableCommit;
 import org.apache.paimon.table.sink.BatchTableWrite;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.types.DataTypes;
+import org.apache.paimon.types.RowType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -372,5 +381,25 @@ class MergeCasesTest {
     assertThat(commit(row(INSERT, 0, 1, 1L, null, now - 200_000), row(INSERT, 0, 2, 2L, null, now)))
         .hasSize(2);
     assertThat(commit(row(INSERT, 0, 2, 3L, null, now))).hasSize(2);
+  }
+
+  @Test
+  void theTypesOfOtherEnginesHaveChangesToo() throws Exception {
+    Schema.Builder columns =
+        Schema.newBuilder()
+            .column("t", DataTypes.TIME())
+            .column("m", DataTypes.MULTISET(DataTypes.INT().notNull()))
+            .primaryKey("t");
+    table = new TestTable(directory, columns, "");
+    table.write(GenericRow.of(5, new GenericMap(Map.of(1, 2))), GenericRow.of(6, null));
+    table.write(GenericRow.of(5, new GenericMap(Map.of(1, 3))), GenericRow.of(6, null));
+
+    SourceTable source = table.open("startingVersion=2");
+    ChangeSplit split = BatchRange.fromOptions(source, TestStream.UTC).plan(SplitFilter.ALL).get(0);
+    try (var reader = new ChangeReader(source, split, table.scope(new LookupCache(), null))) {
+      assertThat(Change.allOf(reader, (RowType) PhysicalType.heldAs(table.paimon().rowType())))
+          .extracting(Change::row)
+          .containsExactly("5,{1=2}", "5,{1=3}");
+    }
   }
 }

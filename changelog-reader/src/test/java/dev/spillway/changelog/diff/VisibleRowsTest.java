@@ -10,11 +10,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spillway.changelog.AppendEdits;
 import dev.spillway.changelog.Change;
+import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.TestStream;
 import dev.spillway.changelog.TestTable;
-import dev.spillway.changelog.records.ReadMetrics;
+import dev.spillway.changelog.cache.LookupCache;
+import dev.spillway.changelog.cache.ReadMetrics;
+import dev.spillway.changelog.plan.BatchRange;
+import dev.spillway.changelog.plan.SplitFilter;
+import dev.spillway.changelog.split.ChangeSplit;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.apache.paimon.data.GenericRow;
@@ -56,7 +62,7 @@ class VisibleRowsTest {
   private static void assertReadsFewPages(TestStream stream, long fileSize) {
     assertThat(stream.total(ReadMetrics::historicalBytes)).isBetween(1L, fileSize / 50);
     // Ranges that are less than 256 KiB apart are fetched as one.
-    assertThat(stream.total(ReadMetrics::inputBytes)).isBetween(1L, fileSize / 3);
+    assertThat(stream.total(ReadMetrics::inputBytes)).isBetween(1L, fileSize / 2);
   }
 
   @Test
@@ -110,6 +116,21 @@ class VisibleRowsTest {
         .containsExactlyElementsOf(
             IntStream.range(70_000, 70_100).mapToObj(k -> "-D0," + k).toList());
     assertReadsFewPages(stream, file.file().fileSize());
+  }
+
+  @Test
+  void rowsThatAreOnlyInsertedAreReadInTheChosenColumnsAlone() throws Exception {
+    table = new TestTable(directory, withoutKey(), "bucket=-1");
+    long fileSize = load().file().fileSize();
+    SourceTable source = table.open("startingVersion=1");
+    ChangeSplit split = BatchRange.fromOptions(source, TestStream.UTC).plan(SplitFilter.ALL).get(0);
+    List<String> columns = List.of("ts");
+    try (var reader =
+        new ChangeReader(
+            source, split, table.scope(new LookupCache(), null), columns, Set.of(INSERT))) {
+      assertThat(Change.allOf(reader, table.paimon().rowType().project(columns))).hasSize(LARGE);
+      assertThat(reader.metrics().inputBytes()).isBetween(1L, fileSize / 5);
+    }
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.spillway.changelog.model;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
+import java.util.Random;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -10,11 +11,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 /**
  * Random histories of every kind of table, with each snapshot's changes checked against Paimon's
  * time travel. {@code -Dspillway.seeds} sets the histories of each kind, and {@code
- * -Dspillway.firstSeed} chooses fresh ones.
+ * -Dspillway.firstSeed} repeats those of a failure. Otherwise each run has fresh ones.
  */
 class ChangeModelTest {
   private static final int SEEDS = Integer.getInteger("spillway.seeds", 1);
-  private static final int FIRST_SEED = Integer.getInteger("spillway.firstSeed", 0);
+  private static final int FIRST_SEED =
+      Integer.getInteger("spillway.firstSeed", new Random().nextInt(1 << 30));
   private static final String SUM = "merge-engine=aggregation fields.v.aggregate-function=sum ";
   private static final String PARTIAL = "merge-engine=partial-update ";
   private static final String VECTORS = "deletion-vectors.enabled=true ";
@@ -92,7 +94,8 @@ class ChangeModelTest {
       try {
         changes += history.check();
       } catch (Exception | AssertionError e) {
-        throw new AssertionError("Seed " + seed + " failed after " + history.log, e);
+        throw new AssertionError(
+            "-Dspillway.firstSeed=" + seed + " failed after " + history.log, e);
       }
     }
     assertThat(changes).isPositive();

@@ -4,18 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.spillway.changelog.Change;
 import dev.spillway.changelog.SourceTable;
-import dev.spillway.changelog.TestTable;
 import dev.spillway.changelog.cache.TaskScope;
 import dev.spillway.changelog.diff.ChangeReader;
 import dev.spillway.changelog.split.ChangeSplit;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import org.apache.paimon.table.source.DataSplit;
 import org.apache.paimon.types.RowKind;
 import org.apache.paimon.types.RowType;
 import org.apache.paimon.utils.InstantiationUtil;
@@ -51,23 +50,20 @@ record Tasks(SourceTable source, TaskScope scope, Random random) {
 
   private List<Change> read(ChangeSplit split) throws IOException {
     RowType type = source.schema().logicalRowType();
-    List<Change> changes = new ArrayList<>();
+    List<Change> changes;
     try (ChangeReader reader = new ChangeReader(source, split, scope)) {
-      while (reader.nextStep()) {
-        long snapshot = reader.step().snapshot();
-        List<DataSplit> stored = random.nextBoolean() ? reader.storedInserts() : List.of();
-        for (DataSplit part : stored) {
-          source
-              .paimon()
-              .newRead()
-              .createReader(part)
-              .forEachRemaining(
-                  row ->
-                      changes.add(new Change(snapshot, RowKind.INSERT, TestTable.text(row, type))));
-        }
-        while (stored.isEmpty() && reader.nextInStep()) {
-          changes.add(new Change(snapshot, reader.kind(), TestTable.text(reader.row(), type)));
-        }
+      changes = Change.allOf(reader, type);
+    }
+    if (random.nextInt(4) == 0) {
+      // Fewer columns are the same changes.
+      List<String> first = List.of(type.getFieldNames().get(0));
+      try (var reader =
+          new ChangeReader(source, split, scope, first, EnumSet.allOf(RowKind.class))) {
+        assertThat(Change.allOf(reader, type.project(first)))
+            .isEqualTo(
+                changes.stream()
+                    .map(all -> new Change(all.snapshot(), all.kind(), all.row().substring(0, 1)))
+                    .toList());
       }
     }
     return changes;

@@ -3,10 +3,13 @@ package dev.spillway.spark.changes;
 import dev.spillway.changelog.ChangeErrors;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.spark.input.ChangeFeed;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.paimon.spark.SparkTypeUtils;
 import org.apache.paimon.types.RowKind;
+import org.apache.paimon.types.RowType;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
@@ -60,12 +63,13 @@ public enum ChangeLayout {
     };
   }
 
-  StructType schema(SourceTable table) {
+  /** With these of the table's columns. */
+  StructType schema(SourceTable table, RowType columns) {
     StructType schema = new StructType();
     if (leadsWithKind()) {
       schema = schema.add(unlessTaken(table, ROW_KIND_COLUMN), DataTypes.StringType);
     }
-    for (StructField column : declaredColumns(table).fields()) {
+    for (StructField column : SparkTypeUtils.fromPaimonRowType(columns).fields()) {
       schema = schema.add(this == BINLOG ? asImages(column) : column);
     }
     for (Description column : trailer()) {
@@ -89,12 +93,15 @@ public enum ChangeLayout {
     return table.schema().fieldNames().stream().anyMatch(name::equalsIgnoreCase);
   }
 
-  static StructType valueColumns(SourceTable table) {
-    return CharVarcharUtils.replaceCharVarcharWithStringInSchema(declaredColumns(table));
+  static StructType valueColumns(RowType columns) {
+    return CharVarcharUtils.replaceCharVarcharWithStringInSchema(
+        SparkTypeUtils.fromPaimonRowType(columns));
   }
 
-  boolean shows(RowKind kind) {
-    return this != AFTER_IMAGES || kind.isAdd();
+  Set<RowKind> shownKinds() {
+    return this == AFTER_IMAGES
+        ? EnumSet.of(RowKind.INSERT, RowKind.UPDATE_AFTER)
+        : EnumSet.allOf(RowKind.class);
   }
 
   /** The name of each kind of change, by {@link RowKind#toByteValue}. */
@@ -105,10 +112,6 @@ public enum ChangeLayout {
           UTF8String.fromString(this == CHANGE_FEED ? changeType(kind) : kind.shortString());
     }
     return names;
-  }
-
-  private static StructType declaredColumns(SourceTable table) {
-    return SparkTypeUtils.fromPaimonRowType(table.schema().logicalRowType());
   }
 
   private static String unlessTaken(SourceTable table, String name) {

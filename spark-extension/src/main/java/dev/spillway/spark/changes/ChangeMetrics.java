@@ -1,6 +1,6 @@
 package dev.spillway.spark.changes;
 
-import dev.spillway.changelog.records.ReadMetrics;
+import dev.spillway.changelog.cache.ReadMetrics;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.metric.CustomSumMetric;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;

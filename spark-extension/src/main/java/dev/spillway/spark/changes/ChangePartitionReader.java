@@ -59,15 +59,13 @@ final class ChangePartitionReader<T> implements PartitionReader<T> {
   }
 
   private long inputBytes() {
-    return changes.metrics().inputBytes() + output.ownInputBytes();
+    return changes.metrics().inputBytes();
   }
 
   private void end() throws IOException {
     if (!ended) {
       ended = true;
-      try (changes) {
-        output.close();
-      }
+      changes.close();
     }
   }
 }

@@ -44,6 +44,11 @@ record ChangeReaderFactory(ChangeSource source, @Nullable String stream)
             SparkEnv.get().serializerManager().encryptionEnabled(),
             new TaskMemory(TaskContext.get().taskMemoryManager()),
             stream);
-    return new ChangeReader(source.table(), ((ChangePartition) partition).split(), scope);
+    return new ChangeReader(
+        source.table(),
+        ((ChangePartition) partition).split(),
+        scope,
+        source.columns(),
+        source.layout().shownKinds());
   }
 }

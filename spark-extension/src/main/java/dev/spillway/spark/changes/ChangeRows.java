@@ -1,15 +1,16 @@
 package dev.spillway.spark.changes;
 
+import dev.spillway.arrow.column.PaimonValues;
+import dev.spillway.arrow.column.PhysicalType;
+import dev.spillway.arrow.merge.ChangeBatch;
 import dev.spillway.changelog.diff.ChangeReader;
 import dev.spillway.spark.changes.ChangeLayout.Description;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
 import org.apache.paimon.spark.data.SparkInternalRow;
 import org.apache.paimon.types.RowKind;
 import org.apache.paimon.types.RowType;
-import org.apache.paimon.utils.ProjectedRow;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.JoinedRow;
@@ -19,30 +20,33 @@ import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
-/** Presents a reader's changes as Spark rows. Only a binlog's are copied. */
+/** Presents a reader's changes as Spark rows. Each is a copy. */
 final class ChangeRows implements ChangeOutput<InternalRow> {
   private final ChangeLayout layout;
   private final ChangeReader reader;
   private final StructType valueTypes;
-  private final ProjectedRow columns;
+  private final RowType held;
   private final UTF8String[] kindNames;
   private final List<Description> described;
   private final InternalRow kind = new GenericInternalRow(1);
   private final InternalRow trailer;
-  private final InternalRow values;
+  private final SparkInternalRow values;
   private final JoinedRow withKind = new JoinedRow();
   private final JoinedRow withTrailer = new JoinedRow();
+  private @Nullable ChangeBatch batch;
+  private int nextRow;
+  private RowKind current = RowKind.INSERT;
 
   ChangeRows(ChangeSource source, ChangeReader reader) {
-    RowType type = source.table().schema().logicalRowType();
+    RowType type = source.rowType();
     this.layout = source.layout();
     this.reader = reader;
-    this.valueTypes = ChangeLayout.valueColumns(source.table());
-    this.columns = ProjectedRow.from(IntStream.range(0, type.getFieldCount()).toArray());
+    this.valueTypes = ChangeLayout.valueColumns(type);
+    this.held = (RowType) PhysicalType.heldAs(type);
     this.kindNames = layout.kindNames();
     this.described = layout.trailer();
     this.trailer = new GenericInternalRow(described.size());
-    this.values = SparkInternalRow.create(type).replace(columns);
+    this.values = SparkInternalRow.create(type);
   }
 
   @Override
@@ -62,18 +66,21 @@ final class ChangeRows implements ChangeOutput<InternalRow> {
   }
 
   private boolean advance() throws IOException {
-    while (reader.next()) {
-      if (layout.shows(reader.kind())) {
-        columns.replaceRow(reader.row());
-        return true;
-      }
+    if (batch == null || nextRow == batch.rows()) {
+      batch = reader.next();
+      nextRow = 0;
     }
-    return false;
+    if (batch == null) {
+      return false;
+    }
+    current = batch.kind(nextRow);
+    values.replace(PaimonValues.row(batch.values().columns(), held, nextRow++));
+    return true;
   }
 
   private Object describe(Description column) {
     return switch (column) {
-      case KIND -> kindNames[reader.kind().toByteValue()];
+      case KIND -> kindNames[current.toByteValue()];
       case VERSION -> reader.step().snapshot();
       case TIME -> TimeUnit.MILLISECONDS.toMicros(reader.step().timeMillis());
     };
@@ -82,7 +89,7 @@ final class ChangeRows implements ChangeOutput<InternalRow> {
   /** Takes an update's second image too, which follows the first directly. */
   private InternalRow images() throws IOException {
     InternalRow before = null;
-    if (reader.kind() == RowKind.UPDATE_BEFORE) {
+    if (current == RowKind.UPDATE_BEFORE) {
       before = values.copy();
       advance();
     }

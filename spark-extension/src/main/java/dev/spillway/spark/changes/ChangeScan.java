@@ -11,7 +11,7 @@ abstract sealed class ChangeScan implements Scan permits RangeScan, StreamScan {
 
   ChangeScan(ChangeSource source) {
     this.source = source;
-    this.schema = source.layout().schema(source.table());
+    this.schema = source.schema();
   }
 
   @Override

@@ -1,11 +1,11 @@
 package dev.spillway.spark.changes;
 
+import dev.spillway.arrow.merge.ChangeBatch;
 import dev.spillway.changelog.split.Step;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import org.apache.paimon.types.RowKind;
 import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.vectorized.ColumnVector;
@@ -31,23 +31,19 @@ final class DescriptionVectors {
         Arrays.stream(layout.kindNames()).map(UTF8String::getBytes).toArray(byte[][]::new);
   }
 
-  void clear() {
+  /** The table's columns, with those that the layout adds. */
+  ColumnarBatch around(ColumnarBatch values, ChangeBatch changes, Step step) {
+    int rows = changes.rows();
     kinds.reset();
-    versions.reset();
-    times.reset();
-  }
-
-  void append(RowKind kind, Step commit, int rows) {
-    byte[] name = kindNames[kind.toByteValue()];
     for (int row = 0; row < rows; row++) {
+      byte[] name = kindNames[changes.kind(row).toByteValue()];
       kinds.appendByteArray(name, 0, name.length);
     }
-    versions.appendLongs(rows, commit.snapshot());
-    times.appendLongs(rows, TimeUnit.MILLISECONDS.toMicros(commit.timeMillis()));
-  }
+    versions.reset();
+    versions.appendLongs(rows, step.snapshot());
+    times.reset();
+    times.appendLongs(rows, TimeUnit.MILLISECONDS.toMicros(step.timeMillis()));
 
-  /** The table's columns, with those that the layout adds. */
-  ColumnarBatch around(ColumnarBatch values) {
     List<ColumnVector> columns = new ArrayList<>();
     if (layout.leadsWithKind()) {
       columns.add(kinds);
@@ -63,6 +59,6 @@ final class DescriptionVectors {
             case TIME -> times;
           });
     }
-    return new ColumnarBatch(columns.toArray(ColumnVector[]::new), values.numRows());
+    return new ColumnarBatch(columns.toArray(ColumnVector[]::new), rows);
   }
 }

@@ -63,6 +63,7 @@ final class RangeScan extends ChangeScan implements Batch, SupportsReportStatist
   public boolean equals(Object other) {
     return other instanceof RangeScan scan
         && source.layout() == scan.source.layout()
+        && source.columns().equals(scan.source.columns())
         && range.equals(scan.range)
         && filters.equals(scan.filters);
   }

@@ -11,14 +11,15 @@ import org.apache.paimon.spark.SparkV2FilterConverter;
 import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.read.Scan;
+import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
 import org.apache.spark.sql.connector.read.SupportsPushDownV2Filters;
+import org.apache.spark.sql.types.StructType;
 
 /**
- * Uses filters on the primary key to prune splits. Columns are never pruned, because whether a row
- * has changed must not depend on what the query selects.
+ * Uses filters on the primary key to prune splits, and gives only the columns that a query needs.
  */
-final class RangeScanBuilder implements SupportsPushDownV2Filters {
-  private final ChangeSource source;
+final class RangeScanBuilder implements SupportsPushDownV2Filters, SupportsPushDownRequiredColumns {
+  private ChangeSource source;
   private final BatchRange range;
   private final List<Predicate> pushed = new ArrayList<>();
   private final List<org.apache.paimon.predicate.Predicate> predicates = new ArrayList<>();
@@ -50,6 +51,12 @@ final class RangeScanBuilder implements SupportsPushDownV2Filters {
   @Override
   public Predicate[] pushedPredicates() {
     return pushed.toArray(Predicate[]::new);
+  }
+
+  /** A struct stays whole, and Spark picks its fields. */
+  @Override
+  public void pruneColumns(StructType required) {
+    source = source.only(List.of(required.fieldNames()));
   }
 
   @Override

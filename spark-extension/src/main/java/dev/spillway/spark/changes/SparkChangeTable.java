@@ -29,7 +29,7 @@ public final class SparkChangeTable implements ChangeFeed {
     this.source = source;
     this.times = times;
     this.range = range;
-    this.schema = source.layout().schema(source.table());
+    this.schema = source.schema();
   }
 
   public static SparkChangeTable stream(
@@ -95,10 +95,6 @@ public final class SparkChangeTable implements ChangeFeed {
   }
 
   private SparkChangeTable in(ChangeLayout layout) {
-    return new SparkChangeTable(
-        session,
-        new ChangeSource(source.table(), layout, source.columnar(), source.forShell()),
-        times,
-        range);
+    return new SparkChangeTable(session, source.in(layout), times, range);
   }
 }

@@ -48,6 +48,7 @@ record TableReport(FileStoreTable table, Settings settings) {
         row("scan", unless(settings.scan(), Settings.SCAN), of(ScanSupport.reasons(table))),
         row(
             "changes",
+            of(TableSupport.unknownToReads(table.options())),
             SupportedTables.refusals(table.schema()).stream()
                 .map(it -> RowFactory.create(it.name(), it.detail(), it.remedy()))
                 .toList()));

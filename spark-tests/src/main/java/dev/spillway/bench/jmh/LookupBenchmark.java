@@ -1,5 +1,6 @@
 package dev.spillway.bench.jmh;
 
+import dev.spillway.arrow.merge.ChangeBatch;
 import dev.spillway.arrow.task.MemoryPool;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.cache.LookupCache;
@@ -120,8 +121,9 @@ public class LookupBenchmark {
     long sum = 0;
     int changes = 0;
     try (ChangeReader reader = new ChangeReader(table, split, scope)) {
-      for (; reader.next(); changes++) {
-        sum += consume(reader.row());
+      for (ChangeBatch batch = reader.next(); batch != null; batch = reader.next()) {
+        changes += batch.rows();
+        sum += batch.values().bytes();
       }
     }
     if (changes != 2 * UPDATES) {

@@ -3,7 +3,9 @@ package dev.spillway.tests.read;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.spillway.tests.TestSpark;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
@@ -109,5 +111,16 @@ class ChangeScanTest {
     } finally {
       context.removeSparkListener(listener);
     }
+  }
+
+  @Test
+  void aQueryGetsItsOwnColumnsOfTheSameChanges() {
+    Map<String, Long> widths = new HashMap<>();
+    for (String columns : List.of("*", "k", "_change_type")) {
+      Dataset<Row> changes = KEYED.sql("SELECT " + columns + " FROM paimon_changes('$t', 1)");
+      assertThat(changes.collectAsList()).hasSize(ROWS + ROWS + ROWS / 5 + 9);
+      widths.put(columns, (long) scanOf(changes).output().size());
+    }
+    assertThat(widths).isEqualTo(Map.of("*", 6L, "k", 4L, "_change_type", 3L));
   }
 }

@@ -1,0 +1,158 @@
+package dev.spillway.changelog.diff;
+
+import dev.spillway.arrow.Closing;
+import dev.spillway.arrow.buffer.BufferLimits;
+import dev.spillway.arrow.buffer.RunBuffer;
+import dev.spillway.arrow.buffer.SortedOutput;
+import dev.spillway.arrow.bytes.GrowableBytes;
+import dev.spillway.arrow.column.Batch;
+import dev.spillway.arrow.column.BatchSource;
+import dev.spillway.arrow.column.BytesColumn;
+import dev.spillway.arrow.column.FixedColumn;
+import dev.spillway.arrow.merge.OrderedBytes;
+import dev.spillway.arrow.merge.RowSorter;
+import dev.spillway.arrow.merge.RunFormat;
+import dev.spillway.arrow.merge.SortedMerge;
+import dev.spillway.arrow.spill.SpillFiles;
+import dev.spillway.changelog.cache.ReadMemory;
+import dev.spillway.changelog.cache.TaskRead;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.paimon.types.DataType;
+import org.apache.paimon.types.DataTypes;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Rows that are put aside, on local disk if need be, and then read once in the order of some bytes.
+ */
+final class SortedRows implements RunFormat, Closeable {
+  private static final long RUN_BYTES = 1 << 20;
+  private static final long MOST_HELD = 64 << 20;
+
+  private final List<DataType> types;
+  private final OrderedBytes order;
+  private final BufferLimits limits;
+  private final ReadMemory.Share memory;
+  private final SpillFiles files;
+  private final RunBuffer runs;
+  private final SortedOutput sorted;
+  private final RowSorter sorter = new RowSorter();
+  private final GrowableBytes encoded = new GrowableBytes();
+
+  /** The rows of the next run, and later those that are being read. */
+  private final Batch block;
+
+  private final Batch values;
+  private List<BatchSource> sources = List.of();
+  private @Nullable SortedMerge merge;
+  private int[] rows = new int[0];
+  private int position;
+
+  SortedRows(List<DataType> types, OrderedBytes order, TaskRead task) {
+    this.types = types;
+    this.order = order;
+    this.limits = BufferLimits.of(task.table.paimon());
+    this.memory = task.memory.newShare();
+    this.files = SpillFiles.of(task.scope.disk(), task.table.store().options());
+    this.runs = new RunBuffer(this, limits, task.allocator, files);
+    this.sorted = new SortedOutput(this, limits, task.allocator);
+    this.block = newBatch(task.allocator);
+    this.values = new Batch(block.columns().subList(0, types.size()));
+  }
+
+  void add(Batch batch, int[] chosen, int count) throws IOException {
+    values.gather(batch, chosen, 0, count);
+    for (int i = 0; i < count; i++) {
+      encoded.clear();
+      order.write(batch, chosen[i], encoded);
+      sortBytes(block).appendBytes(encoded.array(), 0, encoded.size());
+    }
+    if (block.bytes() >= RUN_BYTES) {
+      seal();
+    }
+  }
+
+  /** Ends the adding. Tells whether any row is unread, and loads more if none is in the block. */
+  boolean load() throws IOException {
+    if (merge == null) {
+      // Rows that fit one block need no run.
+      if (!runs.isEmpty()) {
+        seal();
+      }
+      sources = runs.drain();
+      merge = new SortedMerge(this, sources);
+      sortBlock();
+    }
+    if (!hasRow()) {
+      block.reset(limits.keptBytes());
+      merge.findBlock();
+      merge.takeBlock(block::append);
+      sortBlock();
+    }
+    return hasRow();
+  }
+
+  /** Whether the block has an unread row. */
+  boolean hasRow() {
+    return position < block.rows();
+  }
+
+  Batch block() {
+    return block;
+  }
+
+  /** Orders the first unread rows of both. */
+  int compareTo(SortedRows other) {
+    return compare(block, rows[position], other.block, other.rows[other.position]);
+  }
+
+  /** The first unread row of the block, which is then read. */
+  int take() {
+    return rows[position++];
+  }
+
+  @Override
+  public Batch newBatch(BufferAllocator allocator) {
+    return Batch.of(
+        Stream.concat(types.stream(), Stream.of(DataTypes.BYTES())).toList(), allocator);
+  }
+
+  @Override
+  public boolean keyed() {
+    return true;
+  }
+
+  @Override
+  public @Nullable FixedColumn slots(Batch batch) {
+    return null;
+  }
+
+  @Override
+  public BytesColumn sortBytes(Batch batch) {
+    return (BytesColumn) batch.column(types.size());
+  }
+
+  @Override
+  public void close() throws IOException {
+    Closing.all(List.<AutoCloseable>of(() -> Closing.all(sources), files, sorted, block, memory));
+  }
+
+  private void sortBlock() {
+    rows = RowSorter.range(rows, 0, block.rows());
+    sorter.sort(this, block, rows, block.rows());
+    position = 0;
+  }
+
+  private void seal() throws IOException {
+    rows = RowSorter.range(rows, 0, block.rows());
+    runs.seal(sink -> sorted.emit(block, rows, block.rows(), sink), block.bytes());
+    block.reset(limits.keptBytes());
+    if (runs.memoryBytes() > MOST_HELD || !memory.tryResize(runs.memoryBytes())) {
+      runs.spill();
+      memory.close();
+    }
+  }
+}

@@ -1,2 +1,0 @@
-/** Cursors over a table's data files. */
-package dev.spillway.changelog.records;
