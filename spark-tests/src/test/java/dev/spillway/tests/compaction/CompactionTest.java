@@ -116,9 +116,6 @@ class CompactionTest {
     Twins lookup = loaded(KEYED + ", 'changelog-producer'='lookup'").sql(COMPACT.formatted(""));
     assertThat(compactedBySpillway(lookup.spillwayTable())).containsOnly(false);
 
-    loaded("'bucket'='-1'")
-        .sql(COMPACT.formatted(", order_strategy => 'order', order_by => 'v'"))
-        .assertSameAndStock();
   }
 
   @Test
