@@ -1,6 +1,5 @@
 package dev.spillway.spark.view.delta;
 
-import dev.spillway.changelog.records.SortedRun.Side;
 import dev.spillway.spark.shim.Catalyst;
 import dev.spillway.spark.shim.ViewPlans;
 import java.util.ArrayList;

@@ -1,6 +1,5 @@
 package dev.spillway.spark.view.delta;
 
-import dev.spillway.changelog.records.SortedRun.Side;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
