@@ -3,12 +3,17 @@ package dev.spillway.spark.input;
 import dev.spillway.spark.input.ChangeInput.Spelling;
 import dev.spillway.spark.shim.RunningQuery;
 import dev.spillway.spark.shim.Scala;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.apache.paimon.CoreOptions;
 import org.apache.paimon.CoreOptions.ChangelogProducer;
+import org.apache.paimon.Snapshot;
 import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.table.FileStoreTable;
@@ -16,6 +21,7 @@ import org.apache.paimon.table.FileStoreTableFactory;
 import org.apache.paimon.table.system.AuditLogTable;
 import org.apache.paimon.table.system.BinlogTable;
 import org.apache.paimon.types.RowKind;
+import org.apache.paimon.utils.Pair;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.streaming.StreamingRelationV2;
 import org.apache.spark.sql.connector.catalog.Table;
@@ -71,6 +77,35 @@ public record Feed(
 
   public String name() {
     return table.fullName();
+  }
+
+  /** An overwrite that a batch of Paimon's stored changes passes over without a word. */
+  public Optional<Snapshot> skippedOverwrite() {
+    if (changes != null || !(leaf instanceof DataSourceV2Relation batch)) {
+      return Optional.empty();
+    }
+    Map<String, String> given = new HashMap<>(table.options());
+    given.putAll(batch.options().asCaseSensitiveMap());
+    CoreOptions options = new CoreOptions(given);
+    Pair<String, String> ends = options.incrementalBetween();
+    boolean betweenTags = ends != null && table.tagManager().tagExists(ends.getLeft());
+    if (options.incrementalBetweenScanMode() == CoreOptions.IncrementalBetweenScanMode.DIFF
+        || options.incrementalToAutoTag() != null
+        || (betweenTags && !options.incrementalBetweenTagToSnapshot())) {
+      return Optional.empty();
+    }
+    // Only snapshot ids narrow the search.
+    boolean byIds = ends != null && !betweenTags;
+    long after = byIds ? Long.parseLong(ends.getLeft()) : 0;
+    long last = byIds ? Long.parseLong(ends.getRight()) : Long.MAX_VALUE;
+    try {
+      return table.snapshotManager().safelyGetAllSnapshots().stream()
+          .filter(it -> it.id() > after && it.id() <= last)
+          .filter(it -> it.commitKind() == Snapshot.CommitKind.OVERWRITE)
+          .findFirst();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   boolean isKeyed() {

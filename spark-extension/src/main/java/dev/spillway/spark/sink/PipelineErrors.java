@@ -86,6 +86,15 @@ final class PipelineErrors {
             .formatted(feed.name(), snapshot));
   }
 
+  static SpillwayException overwriteNotInRange(Feed feed, long snapshot) {
+    return new SpillwayException(
+        """
+        Cannot apply the changelog that Paimon stored for %s: snapshot %d is an overwrite, for \
+        which it has no changes. Read the range with paimon_changes instead.\
+        """
+            .formatted(feed.name(), snapshot));
+  }
+
   static SpillwayException rangeDoesNotFollow(
       FileStoreTable target, Feed feed, Position held, Position from) {
     return new SpillwayException(

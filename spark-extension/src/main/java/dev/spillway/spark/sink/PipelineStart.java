@@ -203,10 +203,17 @@ final class PipelineStart {
           "a stream filled it without recording a version, and this one would read all rows again",
           NAME_START);
     }
+    boolean resumesConsumer = streams.stream().anyMatch(SteeredStream::resumesConsumer);
+    boolean repeatsCount =
+        target.primaryKeys().isEmpty()
+            || target.coreOptions().mergeEngine() == CoreOptions.MergeEngine.AGGREGATE;
+    if (resumesConsumer && repeatsCount && record.feeders().isEmpty() && wasFilledByStream()) {
+      return obstacle(
+          "a stream filled it without recording a version, and its 'consumer-id' can be a batch behind",
+          " Or run the old checkpoint once, which starts the record.");
+    }
     boolean isEmpty = target.latestSnapshot().filter(it -> it.totalRecordCount() > 0).isEmpty();
-    return isEmpty
-            && !target.primaryKeys().isEmpty()
-            && streams.stream().anyMatch(SteeredStream::resumesConsumer)
+    return isEmpty && !target.primaryKeys().isEmpty() && resumesConsumer
         ? obstacle(
             "it is empty, and 'consumer-id' would start the query after rows that it lacks",
             " Or set 'consumer.ignore-progress'='true' on the read.")

@@ -4,6 +4,7 @@ import dev.spillway.spark.commit.IdempotentWrite;
 import dev.spillway.spark.commit.IdempotentWrite.Mode;
 import dev.spillway.spark.commit.TxnId;
 import dev.spillway.spark.input.ChangeInput;
+import dev.spillway.spark.input.Feed;
 import dev.spillway.spark.input.JudgedQuery;
 import dev.spillway.spark.input.TableInput;
 import dev.spillway.spark.settings.Settings;
@@ -13,6 +14,7 @@ import dev.spillway.spark.write.CommitProtocol;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.apache.paimon.Snapshot;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.spark.SparkSource;
 import org.apache.paimon.spark.SparkTable;
@@ -96,6 +98,13 @@ final class TakePathWrites extends Rule<LogicalPlan> {
         .command(query, options, overwrites);
   }
 
+  private static void checkIsWhole(Feed feed) {
+    Optional<Snapshot> overwrite = feed.skippedOverwrite();
+    if (overwrite.isPresent()) {
+      throw PipelineErrors.overwriteNotInRange(feed, overwrite.get().id());
+    }
+  }
+
   private static boolean isOurs(LogicalPlan query, FileStoreTable table) {
     return ChangeInput.of(query.schema(), table).isPresent() || JudgedQuery.readsFeed(query);
   }
@@ -104,6 +113,9 @@ final class TakePathWrites extends Rule<LogicalPlan> {
       Dataset<Row> given, FileStoreTable table, Map<String, String> options, boolean overwrites) {
     JudgedQuery query = JudgedQuery.of(given.queryExecution().analyzed(), table, false);
     query.check(options);
+    if (WriteOptions.get(WriteOptions.CHECK_QUERY, options)) {
+      query.sources().ifPresent(sources -> sources.feeds().forEach(TakePathWrites::checkIsWhole));
+    }
     Dataset<Row> rows = PaimonUtils.createDataset(session, query.plan());
     Optional<SavedRange> range =
         query

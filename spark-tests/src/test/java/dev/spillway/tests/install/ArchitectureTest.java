@@ -35,13 +35,13 @@ class ArchitectureTest {
 
   /** The part of the writer's module that the change reader may use too. */
   private static final String SHARED =
-      ". options task bytes column parquet.format parquet.read parquet merge scan";
+      ". options task bytes column parquet.format parquet.read parquet merge scan spill buffer";
 
   /** A package may use only those before it. A dot is the module's own package. */
   private static final Map<String, String> ORDER =
       Map.of(
-          WRITER, SHARED + " support spill route shuffle buffer assign file compact write",
-          READER, ". split history schema plan stream records index cache diff",
+          WRITER, SHARED + " support route shuffle assign file compact write",
+          READER, ". split history schema plan stream index cache diff",
           SPARK,
               "shim paimon settings task vector job compact commit write write.exec input sink write.rowlevel write.plan scan changes changes.plan view view.delta view.plan support .");
 
@@ -72,7 +72,6 @@ class ArchitectureTest {
           .should()
           .dependOnClassesThat()
           .resideInAnyPackage(order.subList(i + 1, order.size()).toArray(String[]::new))
-          .allowEmptyShould(true)
           .check(PRODUCT);
     }
   }

@@ -14,6 +14,7 @@ import dev.spillway.SpillwayException;
 import dev.spillway.tests.TestSpark;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.paimon.utils.ExceptionUtils;
 import org.apache.spark.api.java.function.VoidFunction2;
@@ -244,6 +245,28 @@ class JudgedQueryTest {
         .hasMessageContainingAll("overwrite", "readChangeFeed");
     shop.run(shop.feed(), replica, "feed", "resync=true");
     assertThat(lake.rows(replica)).containsExactly("[4, 40, 1]");
+  }
+
+  @Test
+  void aBatchOfAStoredChangelogMustNotSpanAnOverwrite() {
+    shop = new Shop(lake, BY_ID + "; changelog-producer=lookup");
+    String replica = shop.replica();
+    shop.sql("INSERT OVERWRITE %s VALUES (4, 40, 1)", "INSERT INTO %s VALUES (5, 50, 1)");
+    Consumer<String> apply =
+        range ->
+            saving(
+                    lake.spark
+                        .read()
+                        .option("incremental-between", range)
+                        .table("`" + shop.orders + "$audit_log`"))
+                .save(lake.path(replica));
+
+    apply.accept("0,2");
+    assertThatThrownBy(() -> apply.accept("2,4"))
+        .hasMessageContainingAll("snapshot 3 is an overwrite", "paimon_changes");
+    assertThat(lake.rows(replica)).hasSize(3);
+    saving(shop.changes("3")).save(lake.path(replica));
+    assertThat(lake.rows(replica)).isEqualTo(lake.rows(shop.orders));
   }
 
   @Test

@@ -34,6 +34,28 @@ class TargetVersionTest {
   }
 
   @Test
+  void aConsumerDoesNotSayWhereSumsWithoutARecordStand() throws Exception {
+    String sums = shop.sums();
+    shop.sql("INSERT INTO %s VALUES (4, 10, 1)");
+    // As a stream leaves them whose consumer is one batch behind.
+    lake.spark.conf().set("spark.paimon.commit.user-prefix", "spillway-v1-earlier");
+    lake.sql("INSERT INTO " + sums + " SELECT customer, amount FROM " + shop.orders);
+    lake.spark.conf().unset("spark.paimon.commit.user-prefix");
+    lake.sql("CALL sys.reset_consumer('" + shop.orders + "', 'sums', 2L)");
+    Dataset<Row> resumed =
+        amounts(
+            lake.spark
+                .readStream()
+                .option("readChangeFeed", true)
+                .option("consumer-id", "sums")
+                .table(shop.orders));
+
+    assertThatThrownBy(() -> shop.run(resumed, sums, "new")).hasMessageContaining("a batch behind");
+    shop.run(resumed, sums, "new", "resync=true");
+    assertThat(lake.rows(sums)).isEqualTo(shop.recomputedSums());
+  }
+
+  @Test
   void aNewCheckpointGoesOnFromTheTarget() throws Exception {
     String sums = shop.sums();
     shop.run(amounts(shop.feed()), sums, "first");
