@@ -97,6 +97,8 @@ public final class TestSpark {
   }
 
   private static SparkContext createContext() {
+    // As in users' own suites. Spark then checks each rule's plan, and compiles all generated code.
+    System.setProperty("spark.testing", "true");
     return new SparkContext(
         new SparkConf()
             // Two attempts a task, so that tests can exercise retries.

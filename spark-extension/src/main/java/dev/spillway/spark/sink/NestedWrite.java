@@ -1,5 +1,6 @@
 package dev.spillway.spark.sink;
 
+import org.apache.paimon.table.FileStoreTable;
 import dev.spillway.spark.shim.Scala;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -14,7 +15,7 @@ import org.apache.spark.sql.sources.CreatableRelationProvider;
 import org.apache.spark.sql.types.StructType;
 
 /** A command that runs a write as a query of its own, so that there can be steps around it. */
-record NestedWrite(String description, Consumer<Dataset<Row>> write)
+public record NestedWrite(String description, FileStoreTable table, Consumer<Dataset<Row>> write)
     implements CreatableRelationProvider {
   LogicalPlan command(LogicalPlan query, Map<String, String> options, boolean overwrites) {
     return new SaveIntoDataSourceCommand(

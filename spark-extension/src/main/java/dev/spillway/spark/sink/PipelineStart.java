@@ -185,6 +185,8 @@ final class PipelineStart {
 
   private Optional<Obstacle> obstacleToFirstRun() {
     CommitJournal.Entry last = journal.latest();
+    // First, since asking a stream for its start makes it keep one.
+    boolean resumesConsumer = streams.stream().anyMatch(SteeredStream::resumesConsumer);
     if (overwrites()) {
       return Optional.empty();
     } else if (journal.hasSeenRecord()
@@ -203,7 +205,6 @@ final class PipelineStart {
           "a stream filled it without recording a version, and this one would read all rows again",
           NAME_START);
     }
-    boolean resumesConsumer = streams.stream().anyMatch(SteeredStream::resumesConsumer);
     boolean repeatsCount =
         target.primaryKeys().isEmpty()
             || target.coreOptions().mergeEngine() == CoreOptions.MergeEngine.AGGREGATE;

@@ -94,7 +94,7 @@ final class TakePathWrites extends Rule<LogicalPlan> {
             write.accept(table);
           }
         };
-    return new NestedWrite("SpillwaySave " + table.fullName(), body)
+    return new NestedWrite("SpillwaySave " + table.fullName(), table, body)
         .command(query, options, overwrites);
   }
 

@@ -122,6 +122,9 @@ class ViewStatementsTest {
         .hasMessageContaining("come from its query");
     assertThatThrownBy(() -> rows.write().format("paimon").mode("append").save(path))
         .hasMessageContaining("come from its query");
+    Map<String, String> txn = Map.of("txnAppId", "app", "txnVersion", "1");
+    assertThatThrownBy(() -> rows.write().format("paimon").options(txn).mode("append").save(path))
+        .hasMessageContaining("come from its query");
     assertThatThrownBy(
             () ->
                 views

@@ -1,5 +1,6 @@
 package dev.spillway.spark.view.plan;
 
+import dev.spillway.spark.sink.NestedWrite;
 import dev.spillway.spark.shim.LeafCommand;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.Shells;
@@ -109,6 +110,9 @@ final class GuardViews extends Rule<LogicalPlan> {
         && save.dataSource() instanceof SparkSource source) {
       return Relations.viewOf(
           source.getTable(save.query().schema(), new Transform[0], Scala.map(save.options())));
+    } else if (node instanceof SaveIntoDataSourceCommand save
+        && save.dataSource() instanceof NestedWrite taken) {
+      return Optional.of(taken.table()).filter(Relations::isView);
     }
     return Optional.empty();
   }
