@@ -1,9 +1,9 @@
 package dev.spillway.arrow.file;
 
 import dev.spillway.arrow.column.Batch;
-import dev.spillway.arrow.parquet.EncoderScratch;
-import dev.spillway.arrow.parquet.ParquetEncoder;
-import dev.spillway.arrow.parquet.ParquetFile;
+import dev.spillway.arrow.parquet.write.EncoderScratch;
+import dev.spillway.arrow.parquet.write.ParquetEncoder;
+import dev.spillway.arrow.parquet.write.ParquetFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -105,7 +105,8 @@ final class GuardIdempotentWrites extends Rule<LogicalPlan> {
     boolean inserts = statement instanceof V2WriteCommand && !(statement instanceof RowLevelWrite);
     LogicalPlan rows = inserts ? ((V2WriteCommand) statement).query() : statement;
     return new NestedWrite(
-            describe(table, txn), table,
+            describe(table, txn),
+            table,
             unused -> {
               new IdempotentWrite(session, table, txn, rows)
                   .run(mode, guarded -> execute(onTable.apply(guarded)));
@@ -134,7 +135,8 @@ final class GuardIdempotentWrites extends Rule<LogicalPlan> {
           .map(
               table ->
                   new NestedWrite(
-                          describe(table, txn), table,
+                          describe(table, txn),
+                          table,
                           unused -> write.run((SparkTable) existing, table, this::execute))
                       .command(replace.query(), options, true));
     } catch (NoSuchTableException e) {

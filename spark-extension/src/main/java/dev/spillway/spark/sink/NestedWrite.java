@@ -1,9 +1,9 @@
 package dev.spillway.spark.sink;
 
-import org.apache.paimon.table.FileStoreTable;
 import dev.spillway.spark.shim.Scala;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SQLContext;

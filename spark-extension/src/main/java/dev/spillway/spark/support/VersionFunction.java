@@ -1,7 +1,7 @@
 package dev.spillway.spark.support;
 
 import dev.spillway.SpillwayException;
-import dev.spillway.arrow.parquet.SpillwayVersion;
+import dev.spillway.arrow.parquet.write.SpillwayVersion;
 import dev.spillway.spark.shim.Catalyst;
 import dev.spillway.spark.shim.Shells;
 import org.apache.spark.sql.SparkSessionExtensions;

@@ -2,10 +2,10 @@ package dev.spillway.bench.jmh;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.PaimonValues;
-import dev.spillway.arrow.parquet.EncoderScratch;
-import dev.spillway.arrow.parquet.ParquetEncoder;
-import dev.spillway.arrow.parquet.ParquetFile;
-import dev.spillway.arrow.parquet.ParquetSettings;
+import dev.spillway.arrow.parquet.write.EncoderScratch;
+import dev.spillway.arrow.parquet.write.ParquetEncoder;
+import dev.spillway.arrow.parquet.write.ParquetFile;
+import dev.spillway.arrow.parquet.write.ParquetSettings;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

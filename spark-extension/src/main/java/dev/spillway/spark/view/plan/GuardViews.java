@@ -1,10 +1,10 @@
 package dev.spillway.spark.view.plan;
 
-import dev.spillway.spark.sink.NestedWrite;
 import dev.spillway.spark.shim.LeafCommand;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.Shells;
 import dev.spillway.spark.shim.Trees;
+import dev.spillway.spark.sink.NestedWrite;
 import dev.spillway.spark.view.ViewErrors;
 import dev.spillway.spark.view.ViewName;
 import dev.spillway.spark.view.ViewProperties;

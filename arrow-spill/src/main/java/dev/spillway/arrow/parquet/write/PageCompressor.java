@@ -1,4 +1,4 @@
-package dev.spillway.arrow.parquet;
+package dev.spillway.arrow.parquet.write;
 
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdCompressCtx;

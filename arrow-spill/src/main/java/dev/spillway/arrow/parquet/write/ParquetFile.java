@@ -1,4 +1,4 @@
-package dev.spillway.arrow.parquet;
+package dev.spillway.arrow.parquet.write;
 
 import dev.spillway.arrow.column.Batch;
 import java.io.IOException;

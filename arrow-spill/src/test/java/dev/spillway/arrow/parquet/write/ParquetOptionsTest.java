@@ -1,4 +1,4 @@
-package dev.spillway.arrow.parquet;
+package dev.spillway.arrow.parquet.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

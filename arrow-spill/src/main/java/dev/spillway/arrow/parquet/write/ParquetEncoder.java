@@ -1,4 +1,4 @@
-package dev.spillway.arrow.parquet;
+package dev.spillway.arrow.parquet.write;
 
 import java.io.IOException;
 import java.io.OutputStream;
