@@ -1,6 +1,5 @@
 package dev.spillway.arrow.merge;
 
-
 import dev.spillway.arrow.Closing;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchSource;

@@ -115,7 +115,6 @@ class CompactionTest {
 
     Twins lookup = loaded(KEYED + ", 'changelog-producer'='lookup'").sql(COMPACT.formatted(""));
     assertThat(compactedBySpillway(lookup.spillwayTable())).containsOnly(false);
-
   }
 
   @Test
