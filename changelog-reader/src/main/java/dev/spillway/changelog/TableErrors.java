@@ -45,7 +45,8 @@ public final class TableErrors {
     return error(
         "Cannot alter %s: 'changelog-producer'='lookup' and 'deletion-vectors.enabled'"
             + " decide what its files mean, so this switch would alter rows that are stored. Pause its"
-            + " writers, run %s, and then alter it.",
+            + " writers, run %s, and then alter it. Without 'lookup', Flink and other engines no longer"
+            + " get the old rows of updates, which only Spillway can rebuild.",
         table,
         keyed
             ? "CALL sys.compact(table => '" + table + "')"

@@ -56,7 +56,8 @@ public final class BucketCompactor implements Closeable {
     this.commitUser = commitUser;
     this.rewrites = new Rewrites(table, context);
     this.unreported = context.columnar() ? CompactionSupport.reasons(table) : List.of();
-    this.write = context.columnar() && unreported.isEmpty() ? columnarWrite() : paimonsWrite();
+    this.write =
+        context.columnar() && unreported.isEmpty() ? columnarWrite(overwrite) : paimonsWrite();
     write.withIgnorePreviousFiles(overwrite);
     write.withIOManager(context.paimonDisk());
     if (table.bucketMode() == BucketMode.HASH_DYNAMIC) {
@@ -112,7 +113,7 @@ public final class BucketCompactor implements Closeable {
     return table.bucketMode() == BucketMode.POSTPONE_MODE;
   }
 
-  private AbstractFileStoreWrite<?> columnarWrite() {
+  private AbstractFileStoreWrite<?> columnarWrite(boolean overwrite) {
     boolean keyed = !table.primaryKeys().isEmpty();
     AbstractFileStoreWrite<?> columnar =
         keyed || table.bucketMode() == BucketMode.BUCKET_UNAWARE
@@ -125,6 +126,7 @@ public final class BucketCompactor implements Closeable {
                   rewrites,
                   partition,
                   bucket,
+                  overwrite,
                   replaced,
                   () -> Objects.requireNonNull(open.get(Pair.of(partition, bucket))).container));
     }

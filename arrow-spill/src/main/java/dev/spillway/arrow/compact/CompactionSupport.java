@@ -26,16 +26,11 @@ public final class CompactionSupport {
               "Copy the rows to a new table with a positive 'bucket'."));
     }
     ChangelogProducer producer = options.changelogProducer();
-    if (producer == ChangelogProducer.LOOKUP || producer == ChangelogProducer.FULL_COMPACTION) {
-      reasons.add(
-          new Fallback(
-              Reason.TABLE_OPTION,
-              "'changelog-producer' is '" + producer + "', so compaction writes the changelog",
-              "Keep it if Flink or another engine needs the old rows, which only Spillway can rebuild."
-                  + " Otherwise pause the writers, let the streams catch up, run sys.compact, and then set it to 'on-read'."));
-    }
-    if (options.recordLevelExpireTime() != null) {
-      reasons.add(option(CoreOptions.RECORD_LEVEL_EXPIRE_TIME.key(), "old rows may stay"));
+    String format = options.changelogFileFormat();
+    if ((producer == ChangelogProducer.LOOKUP || producer == ChangelogProducer.FULL_COMPACTION)
+        && format != null
+        && !CoreOptions.FILE_FORMAT_PARQUET.equalsIgnoreCase(format)) {
+      reasons.add(option(CoreOptions.CHANGELOG_FILE_FORMAT.key(), "its readers can take Parquet"));
     }
     if (options.lookupRemoteFileEnabled()) {
       reasons.add(

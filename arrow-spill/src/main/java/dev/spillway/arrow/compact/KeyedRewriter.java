@@ -4,7 +4,6 @@ import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchSource;
 import dev.spillway.arrow.merge.KeyFinder;
 import dev.spillway.arrow.merge.MergeSemantics;
-import dev.spillway.arrow.merge.MergedRecords;
 import dev.spillway.arrow.merge.RecordLayout;
 import dev.spillway.arrow.merge.RecordMerge;
 import dev.spillway.arrow.merge.SequenceTies;
@@ -21,6 +20,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.paimon.CoreOptions;
+import org.apache.paimon.CoreOptions.ChangelogProducer;
 import org.apache.paimon.KeyValue;
 import org.apache.paimon.KeyValueFileStore;
 import org.apache.paimon.compact.CompactResult;
@@ -47,7 +47,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A table "needs lookups" if it has deletion vectors, the first-row engine or {@code
  * force-lookup}. There, a key that leaves level 0 is also looked for in the levels above the
- * output.
+ * output. Under the producer {@code lookup}, that also gives the changelog. Under {@code
+ * full-compaction}, a compaction into the top level does.
  */
 final class KeyedRewriter implements CompactRewriter {
   private static final RowType NO_VALUES = RowType.of();
@@ -57,6 +58,7 @@ final class KeyedRewriter implements CompactRewriter {
   private final CoreOptions options;
   private final BinaryRow partition;
   private final int bucket;
+  private final boolean overwrite;
   private final CompactRewriter replaced;
   private final Supplier<WriterContainer<?>> restored;
 
@@ -65,6 +67,7 @@ final class KeyedRewriter implements CompactRewriter {
       Rewrites rewrites,
       BinaryRow partition,
       int bucket,
+      boolean overwrite,
       CompactRewriter replaced,
       Supplier<WriterContainer<?>> restored) {
     this.rewrites = rewrites;
@@ -72,6 +75,7 @@ final class KeyedRewriter implements CompactRewriter {
     this.options = table.coreOptions();
     this.partition = partition;
     this.bucket = bucket;
+    this.overwrite = overwrite;
     this.replaced = replaced;
     this.restored = restored;
   }
@@ -79,61 +83,117 @@ final class KeyedRewriter implements CompactRewriter {
   @Override
   public CompactResult rewrite(int level, boolean dropDelete, List<List<SortedRun>> sections)
       throws IOException {
-    List<DataFileMeta> inputs =
-        sections.stream().flatMap(List::stream).flatMap(run -> run.files().stream()).toList();
-    boolean looksUp =
-        options.needLookup() && level > 0 && inputs.stream().anyMatch(file -> file.level() == 0);
-    RowType values = rewrites.shape(level).layout().valueType();
-    RecordMerge merge = newMerge(values, looksUp);
-    IOFunction<DataFileMeta, BatchSource> opener = liveRecords(values);
-    List<List<DataFileMeta>> above = looksUp ? levelsAbove(level) : List.of();
-
-    List<DataFileMeta> outputs;
-    try (Rewrites.Output output = rewrites.newOutput(partition, bucket, level, 0);
-        OlderRecords older = above.isEmpty() ? null : olderRecords(merge.layout(), above)) {
-      SequenceTies ties = new SequenceTies(table, partition, bucket, rewrites.context.paimonDisk());
-      if (ties.existAmong(SequenceTies.suspects(inputs, keyOrder(), options))) {
-        BatchSource records = merge.run(inReadOrder(ties, inputs, values), 0);
-        try (MergedRecords merged = merge.merge(List.of(records), dropDelete, older)) {
-          long readerBytes =
-              rewrites.readerBytes(inputs) * Math.min(inputs.size(), options.sortSpillThreshold());
-          output.copy(merged, () -> readerBytes + merged.retainedBytes());
-        }
-      } else {
-        for (List<SortedRun> section : sections) {
-          try (SectionRuns runs = new SectionRuns(rewrites, merge, opener, output.retainedBytes());
-              MergedRecords merged = merge.merge(runs.open(section), dropDelete, older)) {
-            output.copy(merged, () -> runs.retainedBytes() + merged.retainedBytes());
-          }
-        }
-      }
-      outputs = output.finish();
+    List<DataFileMeta> inputs = filesOf(sections);
+    CompactResult result;
+    try (Rewrites.Output output = rewrites.newOutput(partition, bucket, level, 0)) {
+      List<DataFileMeta> changelog = merge(level, dropDelete, sections, output);
+      result = new CompactResult(inputs, output.finish(), changelog);
     }
     BucketedDvMaintainer vectors = vectors();
     if (vectors != null) {
       inputs.forEach(file -> vectors.removeDeletionVectorOf(file.fileName()));
     }
-    return new CompactResult(inputs, outputs);
+    return result;
   }
 
   @Override
   public CompactResult upgrade(int level, DataFileMeta file) throws IOException {
-    if (options.needLookup() && file.level() == 0) {
-      boolean hasVectors = vectors() != null;
+    List<DataFileMeta> moved = List.of(file);
+    List<List<SortedRun>> alone = List.of(List.of(SortedRun.fromSingle(file)));
+    boolean hasVectors = vectors() != null;
+    if (looksUp(level, moved)) {
       boolean holdsTombstones = file.deleteRowCount().orElse(1L) > 0;
       boolean mayChange = level < levels().maxLevel() && !MergeSemantics.newestWins(options);
       if (mayChange || (hasVectors && holdsTombstones)) {
-        return rewrite(level, hasVectors, List.of(List.of(SortedRun.fromSingle(file))));
-      } else if (hasVectors) {
-        markReplaced(file, levelsAbove(level));
+        return rewrite(level, hasVectors, alone);
       }
     }
-    return new CompactResult(file, file.upgrade(level));
+    List<DataFileMeta> changelog = List.of();
+    if (storesChanges(level, moved)) {
+      changelog = merge(level, false, alone, null);
+    } else if (hasVectors && looksUp(level, moved)) {
+      markReplaced(file, levelsAbove(level));
+    }
+    return new CompactResult(moved, List.of(file.upgrade(level)), changelog);
   }
 
   @Override
   public void close() throws IOException {
     replaced.close();
+  }
+
+  private boolean looksUp(int level, List<DataFileMeta> inputs) {
+    return options.needLookup()
+        && options.changelogProducer() != ChangelogProducer.FULL_COMPACTION
+        && level > 0
+        && inputs.stream().anyMatch(file -> file.level() == 0);
+  }
+
+  /** An overwrite commits no changelog. */
+  private boolean storesChanges(int level, List<DataFileMeta> inputs) {
+    return !overwrite
+        && switch (options.changelogProducer()) {
+          case NONE, INPUT -> false;
+          case LOOKUP -> looksUp(level, inputs);
+          case FULL_COMPACTION -> level == levels().maxLevel();
+        };
+  }
+
+  /**
+   * Merges the sections, and returns the files of their changelog, if they have one.
+   *
+   * @param output null where the input stays as it is
+   */
+  private List<DataFileMeta> merge(
+      int level,
+      boolean dropDelete,
+      List<List<SortedRun>> sections,
+      Rewrites.@Nullable Output output)
+      throws IOException {
+    List<DataFileMeta> inputs = filesOf(sections);
+    boolean looksUp = looksUp(level, inputs);
+    boolean storesChanges = storesChanges(level, inputs);
+    RowType values = rewrites.shape(level).layout().valueType();
+    RecordMerge merge = newMerge(values, looksUp);
+    RecordLayout layout = merge.layout();
+    List<List<DataFileMeta>> above = looksUp ? levelsAbove(level) : List.of();
+    try (Rewrites.Output changelog =
+            storesChanges ? rewrites.newChangelog(partition, bucket, level) : null;
+        OlderRecords older = above.isEmpty() ? null : olderRecords(layout, above, storesChanges)) {
+      var pass =
+          new MergePass(rewrites, merge, dropDelete, older, output, changelog, levels().maxLevel());
+      SequenceTies ties = new SequenceTies(table, partition, bucket, rewrites.context.paimonDisk());
+      if (ties.existAmong(SequenceTies.suspects(inputs, keyOrder(), options))) {
+        BatchSource records = merge.run(inReadOrder(ties, inputs, values), 0);
+        long readerBytes =
+            rewrites.readerBytes(inputs) * Math.min(inputs.size(), options.sortSpillThreshold());
+        pass.run(
+            List.of(
+                Unexpired.of(records, options, layout, () -> layout.newBatch(rewrites.allocator))),
+            () -> readerBytes);
+      } else {
+        IOFunction<DataFileMeta, BatchSource> opener =
+            output == null ? liveRecords(values) : unexpiredRecords(layout, values);
+        for (List<SortedRun> section : sections) {
+          try (SectionRuns runs = new SectionRuns(rewrites, merge, opener, pass.outputBytes())) {
+            pass.run(runs.open(section), runs::retainedBytes);
+          }
+        }
+      }
+      return changelog == null ? List.of() : changelog.finish();
+    }
+  }
+
+  private IOFunction<DataFileMeta, BatchSource> unexpiredRecords(
+      RecordLayout layout, RowType values) {
+    IOFunction<DataFileMeta, BatchSource> live = liveRecords(values);
+    return file ->
+        Unexpired.of(
+            live.apply(file), options, layout, () -> layout.newStoredBatch(rewrites.allocator));
+  }
+
+  private static List<DataFileMeta> filesOf(List<List<SortedRun>> sections) {
+    return sections.stream().flatMap(List::stream).flatMap(run -> run.files().stream()).toList();
   }
 
   /** Marks the older records of a file's keys as deleted, and reads no value. */
@@ -143,7 +203,7 @@ final class KeyedRewriter implements CompactRewriter {
     }
     RecordMerge merge = newMerge(NO_VALUES, true);
 
-    try (OlderRecords older = olderRecords(merge.layout(), above);
+    try (OlderRecords older = olderRecords(merge.layout(), above, false);
         BatchSource keys = merge.run(List.of(file), liveRecords(NO_VALUES))) {
       for (Batch batch = keys.next(); batch != null; batch = keys.next()) {
         rewrites.charge(0);
@@ -189,8 +249,9 @@ final class KeyedRewriter implements CompactRewriter {
     };
   }
 
-  private OlderRecords olderRecords(RecordLayout layout, List<List<DataFileMeta>> above) {
-    OlderRecords.Use use = OlderRecords.Use.of(options);
+  private OlderRecords olderRecords(
+      RecordLayout layout, List<List<DataFileMeta>> above, boolean forChangelog) {
+    OlderRecords.Use use = OlderRecords.Use.of(options, forChangelog);
     boolean merges = use == OlderRecords.Use.MERGED_WITH_THEM;
     RecordMerge merge = newMerge(merges ? layout.valueType() : NO_VALUES, true);
     DataFileReader files =

@@ -29,11 +29,12 @@ final class OlderRecords implements KeyLookup {
     MERGED_WITH_THEM,
     DROPS_THEM;
 
-    static Use of(CoreOptions options) {
+    /** A changelog needs the old rows. */
+    static Use of(CoreOptions options, boolean forChangelog) {
       if (options.mergeEngine() == CoreOptions.MergeEngine.FIRST_ROW) {
         return DROPS_THEM;
       }
-      return options.deletionVectorsEnabled() && MergeSemantics.newestWins(options)
+      return !forChangelog && options.deletionVectorsEnabled() && MergeSemantics.newestWins(options)
           ? REPLACED_BY_THEM
           : MERGED_WITH_THEM;
     }

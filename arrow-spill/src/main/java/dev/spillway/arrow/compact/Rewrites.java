@@ -41,6 +41,7 @@ final class Rewrites implements Closeable {
 
   private final Reservation reservation;
   private final Map<Integer, FileShape> shapes = new HashMap<>();
+  private final Map<Integer, FileShape> changelogShapes = new HashMap<>();
   private final List<DataFiles> outputs = new ArrayList<>();
 
   Rewrites(FileStoreTable table, CompactionContext context) {
@@ -55,7 +56,17 @@ final class Rewrites implements Closeable {
   }
 
   Output newOutput(BinaryRow partition, int bucket, int level, long firstSequence) {
-    DataFiles files = new DataFiles(shape(level));
+    return newOutput(shape(level), partition, bucket, firstSequence);
+  }
+
+  Output newChangelog(BinaryRow partition, int bucket, int level) {
+    FileShape shape =
+        changelogShapes.computeIfAbsent(level, unused -> FileShape.ofChangelog(table, level));
+    return newOutput(shape, partition, bucket, 0);
+  }
+
+  private Output newOutput(FileShape shape, BinaryRow partition, int bucket, long firstSequence) {
+    DataFiles files = new DataFiles(shape);
     outputs.add(files);
     DataFilePathFactory paths =
         table.store().pathFactory().createDataFilePathFactory(partition, bucket);
@@ -108,10 +119,14 @@ final class Rewrites implements Closeable {
     /** Writes all that a source has, while its merge holds this much heap. */
     void copy(BatchSource source, LongSupplier inputBytes) throws IOException {
       for (Batch batch = source.next(); batch != null; batch = source.next()) {
-        writer.accept(batch, 0, batch.rows());
-        if (!charge(inputBytes.getAsLong() + files.retainedBytes())) {
-          files.flushRowGroups(MIN_ROW_GROUP_BYTES);
-        }
+        write(batch, 0, batch.rows(), inputBytes.getAsLong());
+      }
+    }
+
+    void write(Batch batch, int from, int to, long otherBytes) throws IOException {
+      writer.accept(batch, from, to);
+      if (!charge(otherBytes + files.retainedBytes())) {
+        files.flushRowGroups(MIN_ROW_GROUP_BYTES);
       }
     }
 

@@ -105,6 +105,11 @@ public final class FileShape {
     return new FileShape(table, Role.CHANGELOG, 0);
   }
 
+  /** Of those in which a compaction to this level stores its changes. */
+  public static FileShape ofChangelog(FileStoreTable table, int level) {
+    return new FileShape(table, Role.CHANGELOG, level);
+  }
+
   /** Of a compaction's output. An append table's has level 0. */
   public static FileShape ofCompacted(FileStoreTable table, int level) {
     return new FileShape(table, Role.COMPACTED, level);

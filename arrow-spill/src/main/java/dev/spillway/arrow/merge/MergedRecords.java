@@ -1,12 +1,11 @@
 package dev.spillway.arrow.merge;
 
 import dev.spillway.arrow.column.Batch;
-import dev.spillway.arrow.column.BatchSource;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** One record for each key of some sorted runs, in key order and in a data file's columns. */
-public final class MergedRecords implements BatchSource {
+/** The records of a merge that reports no changes. */
+public final class MergedRecords implements KeyedRecords {
   private static final long KEPT_BYTES = 16 << 20;
 
   private final KeyGroups groups;
@@ -27,6 +26,7 @@ public final class MergedRecords implements BatchSource {
     return records.rows() > 0 ? records : null;
   }
 
+  @Override
   public long retainedBytes() {
     return groups.retainedBytes();
   }

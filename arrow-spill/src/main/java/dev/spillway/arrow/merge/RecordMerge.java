@@ -61,6 +61,16 @@ public final class RecordMerge {
     return new MergedRecords(new KeyGroups(layout, runs, lookup, allocator), reducer);
   }
 
+  /** The same, for a compaction that also stores the table's changelog. */
+  public StoredChanges merge(
+      List<BatchSource> runs,
+      boolean dropRetractions,
+      @Nullable KeyLookup lookup,
+      StoredChanges.Target changelog) {
+    KeyGroups groups = new KeyGroups(layout, runs, lookup, allocator);
+    return new StoredChanges(layout, groups, rule, dropRetractions, changelog, allocator);
+  }
+
   /**
    * Files whose keys follow each other, with all of the {@link #layout}'s columns. Any column that
    * the opener gives after the values comes last.

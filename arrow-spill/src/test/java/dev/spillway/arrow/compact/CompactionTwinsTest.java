@@ -46,6 +46,14 @@ class CompactionTwinsTest {
   private static final String VECTORS = "deletion-vectors.enabled=true ";
   private static final String KINDS = "rowkind.field=op ";
   private static final String SUM = "merge-engine=aggregation fields.n.aggregate-function=sum ";
+  private static final String LOOKUP = "changelog-producer=lookup ";
+  private static final String FULL = "changelog-producer=full-compaction ";
+  private static final String DEDUPLICATED =
+      " changelog-producer.row-deduplicate=true changelog-producer.row-deduplicate-ignore-fields=n,v,op";
+
+  /** The column's numbers lie in 1970, so only its nulls stay. */
+  private static final String EXPIRY = "record-level.time-field=n record-level.expire-time=1d";
+
   private static final List<String> TABLES =
       List.of(
           KINDS + "metadata.stats-mode.per.level=5:counts file.compression.per.level=4:snappy",
@@ -60,7 +68,17 @@ class CompactionTwinsTest {
           VECTORS + "merge-engine=partial-update lookup-compact=gentle",
           KINDS + SUM + "force-lookup=true",
           KINDS + "force-lookup=true",
-          "merge-engine=first-row");
+          "merge-engine=first-row",
+          KINDS + LOOKUP + "changelog-file.stats-mode=counts",
+          KINDS + LOOKUP + VECTORS + "changelog-producer.ignore-update-before=true",
+          KINDS + LOOKUP + SUM + "changelog-producer.ignore-delete=true",
+          KINDS + LOOKUP + VECTORS + "sequence.field=s" + DEDUPLICATED,
+          LOOKUP + "merge-engine=partial-update data-file.thin-mode=true",
+          LOOKUP + "merge-engine=first-row",
+          KINDS + FULL + DEDUPLICATED,
+          KINDS + FULL + SUM,
+          KINDS + EXPIRY,
+          KINDS + LOOKUP + VECTORS + EXPIRY);
   private static final int SEEDS = Integer.getInteger("spillway.seeds", 2 * TABLES.size());
   private static final List<String> OPS = List.of("+I", "+I", "+U", "+U", "-U", "-D");
 
@@ -272,15 +290,15 @@ class CompactionTwinsTest {
         keyed(
             DataTypes.INT(),
             DataTypes.INT(),
-            "changelog-producer=lookup record-level.expire-time=1d record-level.time-field=s"
+            "changelog-producer=lookup changelog-file.format=orc lookup.remote-file.enabled=true"
                 + " file.format.per.level=0:avro");
 
     assertThat(CompactionSupport.reasons(home.table))
         .extracting(Fallback::detail)
         .satisfiesExactly(
             detail -> assertThat(detail).contains("avro"),
-            detail -> assertThat(detail).contains("changelog-producer"),
-            detail -> assertThat(detail).contains("record-level.expire-time"));
+            detail -> assertThat(detail).contains("changelog-file.format"),
+            detail -> assertThat(detail).contains("lookup.remote-file.enabled"));
   }
 
   /** Tells whether there was anything to compact. */

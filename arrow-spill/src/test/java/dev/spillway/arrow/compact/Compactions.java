@@ -74,7 +74,9 @@ final class Compactions {
   static CommitMessageImpl inColumns(TestTable home, FileStoreTable table, boolean full)
       throws Exception {
     CommitMessageImpl message = run(table, columnar(home, home::newSpillFile, () -> {}), full);
-    for (DataFileMeta file : written(message)) {
+    List<DataFileMeta> files = new ArrayList<>(written(message));
+    files.addAll(message.compactIncrement().changelogFiles());
+    for (DataFileMeta file : files) {
       try (ParquetFileReader reader =
           ParquetUtil.getParquetReader(
               table.fileIO(), paths(table).toPath(file), file.fileSize(), new Options())) {
@@ -124,6 +126,13 @@ final class Compactions {
         .forEach(file -> lines.add(file.fileName() + " moved to " + file.level()));
     for (DataFileMeta file : written) {
       String place = file.level() + " " + file.fileSource() + " " + file.schemaId() + " ";
+      records(table, file).forEach(record -> lines.add(place + record));
+      if (!rolls) {
+        lines.add(entry(file));
+      }
+    }
+    for (DataFileMeta file : compaction.changelogFiles()) {
+      String place = "changelog " + file.level() + " " + file.fileSource() + " ";
       records(table, file).forEach(record -> lines.add(place + record));
       if (!rolls) {
         lines.add(entry(file));

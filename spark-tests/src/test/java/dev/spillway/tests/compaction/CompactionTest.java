@@ -113,7 +113,9 @@ class CompactionTest {
     off.sql(insert(1)).sql(COMPACT.formatted("")).assertSame();
     assertThat(compactedBySpillway(off.spillwayTable())).containsOnly(false);
 
-    Twins lookup = loaded(KEYED + ", 'changelog-producer'='lookup'").sql(COMPACT.formatted(""));
+    Twins lookup =
+        loaded(KEYED + ", 'changelog-producer'='lookup', 'changelog-file.format'='avro'")
+            .sql(COMPACT.formatted(""));
     assertThat(compactedBySpillway(lookup.spillwayTable())).containsOnly(false);
   }
 

@@ -44,7 +44,8 @@ class RemediesTest {
     SqlTable table = inTwoLevels(SUM + properties);
     String alter = "ALTER TABLE $t " + change;
     assertThatThrownBy(() -> table.sql(alter))
-        .hasMessageContaining("CALL sys.compact(table => 'default." + table.name + "')");
+        .hasMessageContainingAll(
+            "CALL sys.compact(table => 'default." + table.name + "')", "Flink");
 
     long compacted =
         table.sql(COMPACT, alter, "SELECT max(snapshot_id) FROM `$t$snapshots`").first().getLong(0);
@@ -57,13 +58,6 @@ class RemediesTest {
   @Test
   void aTableWhoseNewestRecordWinsLeavesLookupAtAnyTime() {
     SqlTable table = inTwoLevels(LOOKUP);
-    assertThat(
-            text(
-                table.sql(
-                    "SELECT reasons[0].remedy FROM spillway_support('$t') WHERE operation = 'compaction'")))
-        .singleElement()
-        .asString()
-        .contains("sys.compact", "on-read", "Flink");
     table.sql("ALTER TABLE $t SET TBLPROPERTIES (" + ON_READ + ")");
     assertThat(text(table.sql("SELECT v FROM $t WHERE k = 1"))).containsExactly("1");
   }
