@@ -11,6 +11,7 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Concat;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.plans.logical.AnalysisHelper$;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.V2CreateTableAsSelectPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
@@ -39,7 +40,8 @@ final class ExplainPlannedWriter extends Rule<LogicalPlan> {
     try {
       QueryExecution planned =
           session.sessionState().executePlan(statement, CommandExecutionMode.SKIP());
-      planned.assertExecutedPlanPrepared();
+      // Under spark.testing, the optimizer's rules refuse to run inside the analyzer.
+      AnalysisHelper$.MODULE$.allowInvokingTransformsInAnalyzer(planned::executedPlan);
       return PlannedTable.of(session, planned.analyzed())
           .filter(unused -> Settings.of(session).write())
           .map(this::describe);
