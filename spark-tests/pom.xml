@@ -14,6 +14,7 @@
   <properties>
     <jmh.version>1.37</jmh.version>
     <skipped.tests>**/neighbours/**</skipped.tests>
+    <it.forks>2</it.forks>
     <maven.install.skip>true</maven.install.skip>
   </properties>
 
@@ -133,6 +134,8 @@
           <classpathDependencyExcludes>
             <exclude>org.openjdk.jmh:jmh-core</exclude>
           </classpathDependencyExcludes>
+          <!-- Each test waits on JVMs that start on one core. -->
+          <forkCount>${it.forks}</forkCount>
           <excludes>
             <exclude>${skipped.tests}</exclude>
           </excludes>
@@ -157,6 +160,7 @@
       <id>neighbours</id>
       <properties>
         <skipped.tests>none</skipped.tests>
+        <it.forks>1</it.forks>
       </properties>
       <dependencies>
         <!-- Only for the order of the build: Flink runs in a JVM of its own. -->

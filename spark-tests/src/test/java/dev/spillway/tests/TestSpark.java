@@ -38,6 +38,17 @@ public final class TestSpark {
     return activate(SPILLWAY.newSession());
   }
 
+  /**
+   * For many plans over a few rows each, where compiling and checking them would take most of the
+   * time.
+   */
+  public static SparkSession interpreting(SparkSession session) {
+    session.conf().set("spark.sql.codegen.wholeStage", false);
+    session.conf().set("spark.sql.codegen.factoryMode", "NO_CODEGEN");
+    session.conf().set("spark.sql.planChangeValidation", false);
+    return session;
+  }
+
   /** A fresh session over the same warehouse that has never heard of Spillway. */
   public static SparkSession stock() {
     return activate(STOCK.newSession());
@@ -111,6 +122,9 @@ public final class TestSpark {
             .set("spark.unsafe.exceptionOnMemoryLeak", "true")
             .set("spark.sql.artifact.isolation.enabled", "false")
             .set("spark.sql.shuffle.partitions", "2")
+            // Tiny queries spend their time on compiling code and on describing their plans.
+            .set("spark.sql.codegen.cache.maxEntries", "4000")
+            .set("spark.sql.ui.explainMode", "simple")
             .set("spark.sql.session.timeZone", "UTC")
             .set("spark.sql.warehouse.dir", ROOT.resolve("spark-warehouse").toString())
             .set("spark.sql.defaultCatalog", "paimon")

@@ -3,12 +3,20 @@ package dev.spillway.tests.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.spillway.tests.TestSpark;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.paimon.data.GenericRow;
+import org.apache.paimon.disk.IOManager;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.BatchTableCommit;
+import org.apache.paimon.table.sink.BatchTableWrite;
+import org.apache.paimon.table.sink.BatchWriteBuilder;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.streaming.StreamingQueryException;
 import org.apache.spark.sql.streaming.Trigger;
@@ -58,7 +66,7 @@ class EveryRaceTest {
   private static final List<Pair> START =
       List.of(new Pair(1, 1), new Pair(2, 2), new Pair(3, 3), new Pair(4, 4));
 
-  private final SparkSession spark = RacedTable.session();
+  private final SparkSession spark = TestSpark.interpreting(RacedTable.session());
   @TempDir private Path directory;
   private Kind kind;
   private RacedTable table;
@@ -70,7 +78,7 @@ class EveryRaceTest {
 
   @ParameterizedTest
   @MethodSource("slowJobs")
-  void theTableEndsAsAfterOneJobAndThenTheOther(Kind raced, Job slow) throws IOException {
+  void theTableEndsAsAfterOneJobAndThenTheOther(Kind raced, Job slow) throws Exception {
     kind = raced;
     table = new RacedTable(spark, "(k INT, v INT)", kind.options);
     for (Job fast : Job.values()) {
@@ -100,13 +108,25 @@ class EveryRaceTest {
     table.assertNoFileIsLeftOver();
   }
 
-  private void fill(boolean toCompact) {
-    String first = toCompact && !kind.isKeyed() ? "" : "(1, 1), ";
-    table.sql("INSERT OVERWRITE $t VALUES " + first + "(2, 2), (3, 3), (4, 4)");
+  /** By Paimon's own API, which takes a fraction of a statement's time. */
+  private void fill(boolean toCompact) throws Exception {
+    FileStoreTable stored = table.table();
+    boolean firstComesLater = toCompact && !kind.isKeyed();
+    write(stored.newBatchWriteBuilder().withOverwrite(), START.subList(firstComesLater ? 1 : 0, 4));
     if (toCompact) {
-      spark.conf().set("spark.paimon.write-only", true);
-      table.sql("INSERT INTO $t VALUES (1, 1)");
-      spark.conf().unset("spark.paimon.write-only");
+      write(stored.copy(Map.of("write-only", "true")).newBatchWriteBuilder(), START.subList(0, 1));
+    }
+  }
+
+  private void write(BatchWriteBuilder builder, List<Pair> rows) throws Exception {
+    try (IOManager disk = IOManager.create(directory.toString());
+        BatchTableWrite write = builder.newWrite();
+        BatchTableCommit commit = builder.newCommit()) {
+      write.withIOManager(disk);
+      for (Pair row : rows) {
+        write.write(GenericRow.of(row.k(), row.v()), 0);
+      }
+      commit.commit(write.prepareCommit());
     }
   }
 

@@ -52,7 +52,7 @@ class RandomViewsTest {
   void aViewEqualsItsQueryAfterEveryRefresh(int seed) {
     random = new Random(seed * 7919L);
     queries = new RandomQueries(random);
-    views = new Views();
+    views = new Views().interpreting();
     views.spark.conf().set("spark.spillway.write.strict", false);
     for (String table : TABLES) {
       views.sql(

@@ -34,7 +34,7 @@ class TpchViewsTest {
           "nation", "n_nationkey",
           "region", "r_regionkey");
 
-  private final Views views = new Views();
+  private final Views views = new Views().interpreting();
 
   @Test
   void allStayRightUnderInsertsUpdatesAndDeletes() throws IOException {

@@ -42,7 +42,7 @@ class ViewQueriesTest {
 
   @BeforeAll
   static void load() {
-    views = new Views();
+    views = new Views().interpreting();
     views.sql(
         "CREATE TABLE orders (id INT, day STRING, c INT, x INT, price DECIMAL(9,2), big DECIMAL(38,10), items ARRAY<INT>)"
             + " PARTITIONED BY (day) TBLPROPERTIES ('primary-key'='id,day', 'bucket'='2')",

@@ -17,6 +17,7 @@ class ViewSafetyTest {
 
   private final Views views =
       new Views()
+          .interpreting()
           .sql(
               "CREATE TABLE t (k INT, g INT, x INT, y INT) TBLPROPERTIES ('primary-key'='k', 'bucket'='1')",
               "INSERT INTO t VALUES (1, 1, 1, 10), (2, 1, 2, 20), (3, 2, 3, 30)")

@@ -161,4 +161,9 @@ final class Views {
     }
     return steps.get() > step;
   }
+
+  Views interpreting() {
+    TestSpark.interpreting(spark);
+    return this;
+  }
 }

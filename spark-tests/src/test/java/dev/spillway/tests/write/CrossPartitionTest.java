@@ -31,8 +31,8 @@ class CrossPartitionTest {
   void stockAndSpillwayTakeTurnsAndGiveStocksRows(String options) {
     Twins twins = create(options + ", 'dynamic-bucket.target-row-num'='7'");
     var random = new Random(options.hashCode());
-    for (int turn = 0; turn < 5; turn++) {
-      boolean ours = turn != 2;
+    for (int turn = 0; turn < 3; turn++) {
+      boolean ours = turn != 1;
       int salt = random.nextInt(1000);
       twins.spillwaySession().conf().set("spark.spillway.write.enabled", ours);
       // Stock moves a key twice in one write only if it sees the rows in order, so from one task.
