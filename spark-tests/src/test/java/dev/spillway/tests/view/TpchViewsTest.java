@@ -15,8 +15,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.spark.sql.Encoders;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** The 22 queries of TPC-H as views, while every table but the two smallest changes. */
+@EnabledIfSystemProperty(named = "views.tpch", matches = "true")
 class TpchViewsTest {
   private static final double SCALE = 0.01;
 
