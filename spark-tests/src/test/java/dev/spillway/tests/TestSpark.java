@@ -122,6 +122,8 @@ public final class TestSpark {
             .set("spark.unsafe.exceptionOnMemoryLeak", "true")
             .set("spark.sql.artifact.isolation.enabled", "false")
             .set("spark.sql.shuffle.partitions", "2")
+            // By default each sort, aggregate and broadcast of a few rows takes a page of 64 MiB.
+            .set("spark.buffer.pageSize", "1m")
             // Tiny queries spend their time on compiling code and on describing their plans.
             .set("spark.sql.codegen.cache.maxEntries", "4000")
             .set("spark.sql.ui.explainMode", "simple")

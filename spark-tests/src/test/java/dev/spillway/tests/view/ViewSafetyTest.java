@@ -159,6 +159,8 @@ class ViewSafetyTest {
 
   @Test
   void changesTooManyForTheDriverAreStagedOnExecutors() {
+    // These rows compress so well that Spark would take the table for a small one.
+    views.spark.conf().set("spark.sql.autoBroadcastJoinThreshold", -1);
     views
         .sql(
             "CREATE TABLE wide (k BIGINT, text STRING) TBLPROPERTIES ('primary-key'='k', 'bucket'='2')",
@@ -168,9 +170,9 @@ class ViewSafetyTest {
             Views.INCREMENTAL,
             "SELECT a.k, a.text, length(b.text) AS n FROM wide a LEFT JOIN wide b ON a.k = b.k + 1")
         .sql("INSERT INTO wide SELECT id, repeat('b', 20001) FROM range(300, 2000)");
-    assertThat(views.refreshAll("joined").get(0))
-        .extracting(Views.Refreshed::method, Views.Refreshed::rows)
-        .containsExactly("incremental", 1700L);
+    Views.Refreshed done = views.refreshAll("joined").get(0);
+    assertThat(done.method()).as(done.reason()).isEqualTo("incremental");
+    assertThat(done.rows()).isEqualTo(1700);
     assertThat(views.rows("SELECT left(text, 1), n, count(*) FROM joined GROUP BY ALL"))
         .containsExactly(
             "['a', 20000, 299]", "['a', null, 1]", "['b', 20000, 1]", "['b', 20001, 1699]");
