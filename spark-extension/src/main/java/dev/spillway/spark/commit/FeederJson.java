@@ -19,10 +19,15 @@ import java.util.TreeMap;
 final class FeederJson {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final int VERSION = 1;
+  private static final String TRACE = "manifestList";
 
   private FeederJson() {}
 
   static String write(List<Feeder> feeders) {
+    return tree(feeders).toString();
+  }
+
+  private static ObjectNode tree(List<Feeder> feeders) {
     ObjectNode record = JSON.createObjectNode().put("version", VERSION);
     ArrayNode all = record.putArray("feeders");
     for (Feeder feeder : feeders) {
@@ -38,7 +43,17 @@ final class FeederJson {
       }
       new TreeMap<>(feeder.properties()).forEach(one.putObject("properties")::put);
     }
-    return record.toString();
+    return record;
+  }
+
+  /** The record as a file that outlasts its snapshot has it. */
+  static String write(List<Feeder> feeders, String trace) {
+    return tree(feeders).put(TRACE, trace).toString();
+  }
+
+  /** Of a record that can be read. Empty if it has none. */
+  static String traceIn(String text) throws JsonProcessingException {
+    return JSON.readTree(text).path(TRACE).asText();
   }
 
   /**

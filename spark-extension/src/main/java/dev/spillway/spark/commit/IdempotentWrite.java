@@ -192,7 +192,7 @@ public final class IdempotentWrite {
     // Failing here would fail a write that is in the table. The next one settles it.
     try {
       if (guard.winner != null) {
-        log.confirm(guard.winner);
+        log.confirm(guard.winner, txn.version());
       }
       settle();
     } catch (IOException | UncheckedIOException e) {
@@ -212,7 +212,7 @@ public final class IdempotentWrite {
   private final class VersionGuard implements GuardedTables.Guard {
     private final Mode mode;
     private final @Nullable Long startSnapshot = table.snapshotManager().latestSnapshotId();
-    private @Nullable Attempt winner;
+    private @Nullable Snapshot winner;
     private boolean overtaken;
 
     VersionGuard(Mode mode) {
@@ -229,9 +229,9 @@ public final class IdempotentWrite {
         overtaken = true;
         throw new SpillwayException(table.fullName() + " already has " + txn);
       }
-      Attempt attempt = log.begin(snapshot, batch);
+      log.begin(snapshot, batch);
       if (step.commit(log.named(snapshot))) {
-        winner = attempt;
+        winner = snapshot;
       }
       return winner != null;
     }

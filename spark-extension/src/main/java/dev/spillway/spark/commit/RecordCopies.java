@@ -2,6 +2,7 @@ package dev.spillway.spark.commit;
 
 import dev.spillway.changelog.history.MetadataFiles;
 import dev.spillway.spark.commit.Feeder.Since;
+import dev.spillway.spark.paimon.PaimonTables;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -14,7 +15,6 @@ import org.apache.paimon.fs.FileIO;
 import org.apache.paimon.fs.FileStatus;
 import org.apache.paimon.fs.Path;
 import org.apache.paimon.table.FileStoreTable;
-import org.apache.paimon.utils.BranchManager;
 import org.apache.paimon.utils.SnapshotManager;
 
 /**
@@ -32,15 +32,16 @@ final class RecordCopies {
     }
   }
 
+  private final FileStoreTable table;
   private final FileIO files;
   private final SnapshotManager snapshots;
   private final Path directory;
 
   RecordCopies(FileStoreTable table) {
+    this.table = table;
     this.files = table.fileIO();
     this.snapshots = table.snapshotManager();
-    String root = BranchManager.branchPath(table.location(), snapshots.branch());
-    this.directory = new Path(root + "/spillway/sources");
+    this.directory = new Path(PaimonTables.identityOf(table) + "/spillway/sources");
   }
 
   /** Read from its file: a cache could be stale, since a rollback reuses ids. */
@@ -54,8 +55,10 @@ final class RecordCopies {
     return snapshot(copy.snapshot()).filter(found -> copy.uuid().equals(found.uuid()));
   }
 
-  void begin(Copy copy, String record) throws IOException {
-    if (!files.tryToWriteAtomic(pathOf(copy), record)) {
+  void begin(Snapshot offered, List<Feeder> record) throws IOException {
+    Copy copy = Copy.pending(offered);
+    if (!files.tryToWriteAtomic(
+        pathOf(copy), FeederJson.write(record, GoneSnapshots.traceOf(offered)))) {
       throw new IOException("Cannot create " + pathOf(copy));
     }
   }
@@ -100,7 +103,9 @@ final class RecordCopies {
     Optional<Copy> certain =
         all.stream().filter(copy -> copy.committed() && copy.snapshot() <= expired).findFirst();
     List<Feeder> feeders = new ArrayList<>(certain.isEmpty() ? List.of() : read(certain.get()));
-    feeders.replaceAll(feeder -> feeder.after(Since.UNKNOWN));
+    Since since =
+        certain.isPresent() && seemsRolledBack(certain.get()) ? Since.IN_DOUBT : Since.UNKNOWN;
+    feeders.replaceAll(feeder -> feeder.after(since));
     for (Copy copy : all) {
       boolean undecided =
           copy.snapshot() <= expired && copy.snapshot() > certain.map(Copy::snapshot).orElse(0L);
@@ -114,6 +119,11 @@ final class RecordCopies {
       }
     }
     return feeders;
+  }
+
+  private boolean seemsRolledBack(Copy copy) throws IOException {
+    String trace = FeederJson.traceIn(files.readFileUtf8(pathOf(copy)));
+    return GoneSnapshots.seemsRolledBack(table, copy.snapshot(), trace);
   }
 
   private boolean isUndone(Copy copy) {

@@ -250,7 +250,7 @@ public final class SourceRecord {
       }
       record = FeederJson.write(all);
       offered = Copy.pending(snapshot);
-      copies.begin(offered, record);
+      copies.begin(snapshot, all);
       return mark(snapshot, step);
     }
 

@@ -114,7 +114,7 @@ final class TxnLog {
   }
 
   /** Durably records a snapshot that is about to be offered. */
-  Attempt begin(Snapshot snapshot, Optional<StreamBatch> batch) throws IOException {
+  void begin(Snapshot snapshot, Optional<StreamBatch> batch) throws IOException {
     var attempt = new Attempt(txn.version(), snapshot.id(), snapshot.uuid());
     // Paimon's own way to write a consumer can leave it empty, which stops all expiry.
     Path pin =
@@ -125,12 +125,12 @@ final class TxnLog {
     }
     String content = txn.appId() + batch.map(it -> "\n" + it).orElse("");
     files.writeFile(pathOf(attempt, PENDING), content, false);
-    return attempt;
   }
 
   /** Notes that the attempt is in the table, and owes nothing more. */
-  void confirm(Attempt attempt) throws IOException {
-    files.writeFile(pathOf(attempt, COMMITTED), "", true);
+  void confirm(Snapshot winner, long version) throws IOException {
+    var attempt = new Attempt(version, winner.id(), winner.uuid());
+    files.writeFile(pathOf(attempt, COMMITTED), GoneSnapshots.traceOf(winner), true);
   }
 
   /** The last version that is in the table, once all is settled. */
@@ -175,7 +175,7 @@ final class TxnLog {
       Optional<Snapshot> won = snapshotOf(attempt, listing);
       if (won.isPresent()) {
         finish.accept(won.get());
-        confirm(attempt);
+        confirm(won.get(), attempt.version());
         listing.committed().add(attempt);
       } else {
         files.delete(pathOf(attempt, PENDING), false);
@@ -203,7 +203,24 @@ final class TxnLog {
         table.consumerManager().deleteConsumer(consumer);
       }
     }
-    return listing.lastVersion() >= txn.version();
+    if (listing.lastVersion() < txn.version()) {
+      return false;
+    }
+    checkStillStands(listing.last().orElseThrow());
+    return true;
+  }
+
+  private void checkStillStands(Attempt last) throws IOException {
+    String trace;
+    try {
+      trace = files.readFileUtf8(pathOf(last, COMMITTED));
+    } catch (FileNotFoundException outdated) {
+      // A later version has committed meanwhile.
+      return;
+    }
+    if (GoneSnapshots.seemsRolledBack(table, last.snapshotId(), trace)) {
+      throw TxnErrors.rolledBack(table, txn, last.version());
+    }
   }
 
   private static long numberAfter(String prefix, String name) {

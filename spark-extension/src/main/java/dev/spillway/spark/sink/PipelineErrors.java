@@ -54,7 +54,8 @@ final class PipelineErrors {
         """
         Cannot use 'resync' on %s: other queries also feed it, from %s, and their rows would be \
         lost. Remove the option. To rebuild the table, stop all of its queries, truncate it, and \
-        start each from a new checkpoint, with 'consumer.ignore-progress'='true' on its read.\
+        start each from a new checkpoint, with 'consumer.ignore-progress'='true' on its read and \
+        the write options that it has now.\
         """
             .formatted(target.fullName(), names.isEmpty() ? "their own events" : names));
   }

@@ -2,6 +2,7 @@ package dev.spillway.tests.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.spillway.CommitConflictException;
 import dev.spillway.arrow.HashIndexes;
@@ -57,6 +58,26 @@ class CommitGuardTest {
     assertThat(table.rows()).containsExactly("1=1", "2=2", "7=7");
     table.assertFeedEqualsTimeTravel();
     table.assertNoFileIsLeftOver();
+  }
+
+  @Test
+  void aWriteWhoseRowsAreRolledBackDoesNotCommitTheirCompaction() {
+    RacedTable table = create(KEYED + "; deletion-vectors.enabled=true");
+    table.sql("INSERT INTO $t VALUES (1, 1), (3, 3)");
+    long before = table.table().latestSnapshot().orElseThrow().id();
+
+    catchThrowable(
+        () ->
+            Race.overtake(
+                2,
+                table.job("INSERT INTO $t VALUES (1, 2), (7, 7)"),
+                () -> {
+                  table.table().rollbackTo(before);
+                  table.stockJob("DELETE FROM $t WHERE k = 3").run();
+                }));
+
+    assertThat(table.rows()).containsExactly("1=1");
+    table.assertFeedEqualsTimeTravel();
   }
 
   @Test

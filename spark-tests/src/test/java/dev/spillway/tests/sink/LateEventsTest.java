@@ -87,6 +87,9 @@ class LateEventsTest {
     assertThatThrownBy(() -> save("(1, 'insert', 7)"))
         .hasStackTraceContaining("_commit_version > 10");
     assertThat(lake.rows(table)).containsExactly("[1, 10]", "[2, 20]");
+    saving(events("(1, 'insert', 7), (3, 'insert', 12)").where("_commit_version > 10"))
+        .save(lake.path(table));
+    assertThat(lake.rows(table)).containsExactly("[1, 10]", "[2, 20]", "[3, 12]");
   }
 
   @Test
@@ -122,9 +125,13 @@ class LateEventsTest {
   }
 
   private void save(String events) {
+    saving(events(events)).save(lake.path(table));
+  }
+
+  private Dataset<Row> events(String events) {
     String query =
         "SELECT *, _commit_version AS v FROM VALUES %s AS t(k, _change_type, _commit_version)";
-    saving(lake.sql(query.formatted(events))).save(lake.path(table));
+    return lake.sql(query.formatted(events));
   }
 
   private static String event(int key, String kind, int version) {

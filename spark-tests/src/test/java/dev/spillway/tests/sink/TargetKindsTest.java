@@ -61,11 +61,13 @@ class TargetKindsTest {
     assertThat(lake.rows(replica)).contains("[4, null, 1]").isEqualTo(lake.rows(shop.orders));
   }
 
-  @Test
-  void aNameBesideSumsOutlastsADelete() throws Exception {
+  @ParameterizedTest
+  @ValueSource(strings = {"", "; fields.name.aggregate-function=last_non_null_value"})
+  void aNameBesideSumsOutlastsADelete(String function) throws Exception {
     String sums =
         lake.create(
-            "(customer INT, name STRING, amount BIGINT)", "primary-key=customer; " + SUMMING);
+            "(customer INT, name STRING, amount BIGINT)",
+            "primary-key=customer; " + SUMMING + function);
     Dataset<Row> named =
         shop.feed()
             .selectExpr("customer", "concat('c', customer) AS name", "amount", "_change_type");

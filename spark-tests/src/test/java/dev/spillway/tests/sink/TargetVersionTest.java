@@ -135,6 +135,23 @@ class TargetVersionTest {
   }
 
   @Test
+  void aRollbackIsNoticedAfterItsSnapshotsHaveExpired() throws Exception {
+    String replica = shop.replica();
+    shop.run(shop.feed(), replica, "");
+    shop.sql("INSERT INTO %s VALUES (4, 40, 1)");
+    shop.run(shop.feed(), replica, "");
+    TestSpark.table(replica).rollbackTo(1);
+    for (int commit = 0; commit < 2; commit++) {
+      lake.sql("INSERT INTO " + replica + " VALUES (1, 10, 100)");
+    }
+    keepOneSnapshot(replica);
+
+    needsResync(() -> shop.run(shop.feed(), replica, ""));
+    shop.run(shop.feed(), replica, "", "resync=true");
+    assertThat(lake.rows(replica)).isEqualTo(lake.rows(shop.orders));
+  }
+
+  @Test
   void aRunningQueryNoticesARollback() throws Exception {
     String replica = shop.replica();
     StreamingQuery running = lake.writer(shop.feed(), replica).toTable(replica);
@@ -155,7 +172,14 @@ class TargetVersionTest {
     shop.run(rest, sums, "rest", "checkQuery=false");
     assertThat(lake.rows(sums)).isEqualTo(shop.recomputedSums());
     assertThatThrownBy(() -> shop.run(rest, sums, "rest", "resync=true"))
-        .hasMessageContaining("also feed");
+        .hasMessageContainingAll("also feed", "truncate it");
+
+    lake.sql("TRUNCATE TABLE " + sums);
+    shop.run(amounts(shop.feed().where("id = 1")), sums, "one again");
+    shop.run(rest, sums, "rest again", "checkQuery=false");
+    assertThat(lake.rows(sums)).isEqualTo(shop.recomputedSums());
+    assertThat(lake.sql("SELECT * FROM spillway_status('%s')".formatted(sums)).count())
+        .isEqualTo(2);
   }
 
   @Test
@@ -191,6 +215,24 @@ class TargetVersionTest {
     saving(amounts(shop.changes("2, 3"))).save(path);
     assertThat(lake.rows(sums)).containsExactly("[10, 100]", "[20, 71]");
     shop.run(amounts(shop.feed()), sums, "");
+    assertThat(lake.rows(sums)).isEqualTo(shop.recomputedSums());
+  }
+
+  @Test
+  void batchesGoOnAfterTheResyncThatTheirErrorDescribes() {
+    String sums = shop.sums();
+    shop.sql("DELETE FROM %s WHERE id = 2");
+    saving(amounts(shop.changes("1, 2"))).save(lake.path(sums));
+    TestSpark.table(shop.orders).rollbackTo(1);
+    shop.sql("DELETE FROM %s WHERE id = 1", "INSERT INTO %s VALUES (4, 20, 1)");
+    assertThatThrownBy(() -> saving(amounts(shop.changes("3, 3"))).save(lake.path(sums)))
+        .hasMessageContaining("truncate it, insert");
+
+    shop.sql(
+        "TRUNCATE TABLE " + sums,
+        "INSERT INTO " + sums + " SELECT customer, amount FROM %s",
+        "DELETE FROM %s WHERE id = 3");
+    saving(amounts(shop.changes("4, 4"))).save(lake.path(sums));
     assertThat(lake.rows(sums)).isEqualTo(shop.recomputedSums());
   }
 

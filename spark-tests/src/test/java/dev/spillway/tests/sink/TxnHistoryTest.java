@@ -5,6 +5,7 @@ import static dev.spillway.tests.probes.FaultyFileSystem.Operation.RENAME;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.spillway.tests.TestSpark;
 import dev.spillway.tests.probes.FaultyFileSystem;
 import java.nio.file.Path;
 import java.util.Map;
@@ -68,6 +69,30 @@ class TxnHistoryTest {
 
     assertThat(lake.query("SELECT k FROM " + table + " WHERE k >= 0"))
         .containsExactly("[0]", "[1]");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aRollbackIsNoticedAfterItsSnapshotsHaveExpired(boolean rollsBack) {
+    lake.sql("INSERT INTO " + table + " VALUES (-1)");
+    append(table, 0);
+    if (rollsBack) {
+      TestSpark.table(table).rollbackTo(1);
+    }
+    lake.sql("INSERT INTO " + table + " VALUES (-1)");
+    // A tag keeps a snapshot's files, as a rollback does.
+    TestSpark.table(table).createTag("second", 2);
+    lake.sql("INSERT INTO " + table + " VALUES (-1)");
+    Shop.keepOneSnapshot(table);
+
+    if (rollsBack) {
+      assertThatThrownBy(() -> append(table, 0))
+          .hasMessageContainingAll("a rollback", "a new 'txnAppId'");
+      lake.sql("SELECT 0").write().options(txn("new", 0)).insertInto(table);
+    } else {
+      append(table, 0);
+    }
+    assertThat(lake.query("SELECT k FROM " + table + " WHERE k >= 0")).containsExactly("[0]");
   }
 
   @Test
