@@ -3,7 +3,7 @@ package dev.spillway.arrow.assign;
 import dev.spillway.arrow.bytes.GrowableBytes;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchSource;
-import dev.spillway.arrow.merge.OrderedBytes;
+import dev.spillway.arrow.record.OrderedBytes;
 import dev.spillway.arrow.route.KeyBuckets;
 import dev.spillway.arrow.route.KeyRows;
 import dev.spillway.arrow.scan.ReadContext;

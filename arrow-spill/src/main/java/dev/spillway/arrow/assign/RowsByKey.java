@@ -8,7 +8,7 @@ import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BytesColumn;
 import dev.spillway.arrow.column.Column;
 import dev.spillway.arrow.column.FixedColumn;
-import dev.spillway.arrow.merge.OrderedBytes;
+import dev.spillway.arrow.record.OrderedBytes;
 import dev.spillway.arrow.route.RoutedInput;
 import dev.spillway.arrow.route.RoutedRows;
 import dev.spillway.arrow.route.Routing;

@@ -3,7 +3,7 @@ package dev.spillway.arrow.assign;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BytesColumn;
 import dev.spillway.arrow.column.FixedColumn;
-import dev.spillway.arrow.merge.RunFormat;
+import dev.spillway.arrow.record.RunFormat;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;

@@ -7,7 +7,7 @@ import dev.spillway.arrow.column.BatchConsumer;
 import dev.spillway.arrow.column.BatchIpc;
 import dev.spillway.arrow.column.BatchSource;
 import dev.spillway.arrow.column.HeapStream;
-import dev.spillway.arrow.merge.RunFormat;
+import dev.spillway.arrow.record.RunFormat;
 import dev.spillway.arrow.spill.SpillFiles;
 import java.io.Closeable;
 import java.io.File;

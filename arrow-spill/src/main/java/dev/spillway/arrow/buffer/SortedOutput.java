@@ -2,8 +2,8 @@ package dev.spillway.arrow.buffer;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchConsumer;
-import dev.spillway.arrow.merge.RowSorter;
-import dev.spillway.arrow.merge.RunFormat;
+import dev.spillway.arrow.record.RunFormat;
+import dev.spillway.arrow.sort.RowSorter;
 import java.io.IOException;
 import org.apache.arrow.memory.BufferAllocator;
 

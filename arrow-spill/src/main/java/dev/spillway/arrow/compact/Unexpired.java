@@ -3,7 +3,7 @@ package dev.spillway.arrow.compact;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchSource;
 import dev.spillway.arrow.column.PaimonValues;
-import dev.spillway.arrow.merge.RecordLayout;
+import dev.spillway.arrow.record.RecordLayout;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;

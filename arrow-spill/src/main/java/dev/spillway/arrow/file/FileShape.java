@@ -1,8 +1,8 @@
 package dev.spillway.arrow.file;
 
 import dev.spillway.arrow.column.KeyProjection;
-import dev.spillway.arrow.merge.RecordLayout;
 import dev.spillway.arrow.parquet.write.ParquetSettings;
+import dev.spillway.arrow.record.RecordLayout;
 import dev.spillway.arrow.route.RowChecks;
 import java.io.IOException;
 import java.util.Arrays;

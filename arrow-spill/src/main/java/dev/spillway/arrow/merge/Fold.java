@@ -3,6 +3,7 @@ package dev.spillway.arrow.merge;
 import dev.spillway.arrow.column.Column;
 import dev.spillway.arrow.column.PhysicalType;
 import dev.spillway.arrow.merge.FoldPlan.Action;
+import dev.spillway.arrow.record.DecimalSums;
 import java.util.function.Supplier;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.mergetree.compact.aggregate.FieldAggregator;

@@ -2,6 +2,9 @@ package dev.spillway.arrow.merge;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.PaimonValues;
+import dev.spillway.arrow.record.MergeSemantics;
+import dev.spillway.arrow.record.RecordLayout;
+import dev.spillway.arrow.record.RecordOrder;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.paimon.KeyValue;
 import org.apache.paimon.data.InternalRow;

@@ -2,6 +2,8 @@ package dev.spillway.arrow.merge;
 
 import dev.spillway.arrow.column.Column;
 import dev.spillway.arrow.column.FixedColumn;
+import dev.spillway.arrow.record.RecordLayout;
+import dev.spillway.arrow.record.ValueEquality;
 import java.io.IOException;
 import java.util.List;
 import org.apache.paimon.types.RowKind;

@@ -3,6 +3,8 @@ package dev.spillway.arrow.merge;
 import dev.spillway.arrow.Closing;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchSource;
+import dev.spillway.arrow.record.RecordLayout;
+import dev.spillway.arrow.record.RecordOrder;
 import java.io.IOException;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;

@@ -1,6 +1,9 @@
 package dev.spillway.arrow.merge;
 
 import dev.spillway.arrow.column.BatchSource;
+import dev.spillway.arrow.record.MergeSemantics;
+import dev.spillway.arrow.record.RecordLayout;
+import dev.spillway.arrow.record.RecordOrder;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.paimon.KeyValue;

@@ -3,6 +3,7 @@ package dev.spillway.arrow.merge;
 import dev.spillway.arrow.bytes.GrowableBytes;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.merge.FoldPlan.Action;
+import dev.spillway.arrow.record.OrderedBytes;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.paimon.types.RowType;

@@ -1,5 +1,6 @@
 package dev.spillway.arrow.merge;
 
+import dev.spillway.arrow.record.MergeSemantics;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -2,6 +2,8 @@ package dev.spillway.arrow.merge;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.Column;
+import dev.spillway.arrow.record.RecordLayout;
+import dev.spillway.arrow.record.RecordOrder;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;

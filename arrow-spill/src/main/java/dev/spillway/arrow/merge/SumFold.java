@@ -4,6 +4,7 @@ import dev.spillway.arrow.column.Column;
 import dev.spillway.arrow.column.FixedColumn;
 import dev.spillway.arrow.column.PhysicalType;
 import dev.spillway.arrow.merge.FoldPlan.Action;
+import dev.spillway.arrow.record.DecimalSums;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DataTypeFamily;
 import org.apache.paimon.types.DataTypeRoot;

@@ -1,2 +1,2 @@
-/** Paimon's record order, the sorts and merges that produce it, and the diff of two merges. */
+/** The merge of runs into groups of one key, and their reduction or diff. */
 package dev.spillway.arrow.merge;

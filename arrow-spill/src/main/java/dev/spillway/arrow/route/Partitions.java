@@ -6,7 +6,7 @@ import dev.spillway.arrow.bytes.LongDictionary;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.FixedColumn;
 import dev.spillway.arrow.column.KeyProjection;
-import dev.spillway.arrow.merge.OrderedBytes;
+import dev.spillway.arrow.record.OrderedBytes;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.paimon.types.RowType;

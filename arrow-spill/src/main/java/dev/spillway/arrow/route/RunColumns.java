@@ -2,8 +2,8 @@ package dev.spillway.arrow.route;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.FixedColumn;
-import dev.spillway.arrow.merge.RecordOrder;
-import dev.spillway.arrow.merge.RunLayout;
+import dev.spillway.arrow.record.RecordOrder;
+import dev.spillway.arrow.record.RunLayout;
 import java.util.Arrays;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataTypes;

@@ -2,7 +2,7 @@ package dev.spillway.arrow.scan;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchSource;
-import dev.spillway.arrow.merge.DecimalSums;
+import dev.spillway.arrow.record.DecimalSums;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.List;

@@ -9,7 +9,7 @@ import dev.spillway.arrow.buffer.SortedOutput;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchConsumer;
 import dev.spillway.arrow.file.UncommittedFiles;
-import dev.spillway.arrow.merge.RunLayout;
+import dev.spillway.arrow.record.RunLayout;
 import dev.spillway.arrow.route.NewKeys;
 import dev.spillway.arrow.route.RoutedInput;
 import dev.spillway.arrow.route.RoutedRows;

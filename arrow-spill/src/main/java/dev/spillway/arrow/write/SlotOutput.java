@@ -10,7 +10,7 @@ import dev.spillway.arrow.file.FileShape;
 import dev.spillway.arrow.file.RollingWriter;
 import dev.spillway.arrow.file.SlotFiles;
 import dev.spillway.arrow.file.SlotReducer;
-import dev.spillway.arrow.merge.RunLayout;
+import dev.spillway.arrow.record.RunLayout;
 import dev.spillway.arrow.route.Slot;
 import dev.spillway.arrow.spill.SpillFiles;
 import java.io.Closeable;

@@ -3,7 +3,7 @@ package dev.spillway.arrow.compact;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.spillway.arrow.TestTable;
-import dev.spillway.arrow.merge.RecordLayout;
+import dev.spillway.arrow.record.RecordLayout;
 import dev.spillway.arrow.route.RowChecks;
 import dev.spillway.arrow.route.Slot;
 import dev.spillway.arrow.task.SpillDisk;

@@ -8,6 +8,8 @@ import dev.spillway.arrow.TestTable;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchSource;
 import dev.spillway.arrow.column.PaimonValues;
+import dev.spillway.arrow.record.MergeSemantics;
+import dev.spillway.arrow.record.RecordLayout;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,7 +2,7 @@ package dev.spillway.changelog.diff;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchSource;
-import dev.spillway.arrow.merge.ValueEquality;
+import dev.spillway.arrow.record.ValueEquality;
 import java.io.IOException;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;

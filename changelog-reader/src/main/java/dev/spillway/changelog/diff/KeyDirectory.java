@@ -2,8 +2,8 @@ package dev.spillway.changelog.diff;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchSource;
-import dev.spillway.arrow.merge.MergeSemantics;
 import dev.spillway.arrow.merge.RecordMerge;
+import dev.spillway.arrow.record.MergeSemantics;
 import dev.spillway.changelog.cache.ReadMemory;
 import dev.spillway.changelog.cache.SplitFiles;
 import dev.spillway.changelog.split.FilePart;

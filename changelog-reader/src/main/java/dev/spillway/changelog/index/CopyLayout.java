@@ -3,7 +3,7 @@ package dev.spillway.changelog.index;
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.Column;
 import dev.spillway.arrow.column.FixedColumn;
-import dev.spillway.arrow.merge.RecordLayout;
+import dev.spillway.arrow.record.RecordLayout;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;

@@ -1,6 +1,6 @@
 package dev.spillway.changelog.plan;
 
-import dev.spillway.arrow.merge.MergeSemantics;
+import dev.spillway.arrow.record.MergeSemantics;
 import dev.spillway.changelog.ChangeOptions;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.TableErrors;

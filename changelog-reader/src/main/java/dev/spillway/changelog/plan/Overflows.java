@@ -1,6 +1,6 @@
 package dev.spillway.changelog.plan;
 
-import dev.spillway.arrow.merge.DecimalSums;
+import dev.spillway.arrow.record.DecimalSums;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.TableErrors;
 import dev.spillway.changelog.history.History;

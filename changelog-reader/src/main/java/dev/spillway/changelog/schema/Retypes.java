@@ -1,6 +1,6 @@
 package dev.spillway.changelog.schema;
 
-import dev.spillway.arrow.merge.DecimalSums;
+import dev.spillway.arrow.record.DecimalSums;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,6 +1,6 @@
 package dev.spillway.changelog.split;
 
-import dev.spillway.arrow.merge.MergeSemantics;
+import dev.spillway.arrow.record.MergeSemantics;
 import org.apache.paimon.CoreOptions;
 
 /**

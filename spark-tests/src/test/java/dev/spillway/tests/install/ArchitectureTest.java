@@ -35,7 +35,7 @@ class ArchitectureTest {
 
   /** The part of the writer's module that the change reader may use too. */
   private static final String SHARED =
-      ". options task bytes column parquet.format parquet.read parquet.write merge scan spill buffer";
+      ". options task bytes column parquet.format parquet.read parquet.write record sort merge scan spill buffer";
 
   /** A package may use only those before it. A dot is the module's own package. */
   private static final Map<String, String> ORDER =

@@ -1,8 +1,9 @@
-package dev.spillway.arrow.merge;
+package dev.spillway.arrow.sort;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.spillway.arrow.column.Batch;
+import dev.spillway.arrow.record.RunLayout;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Random;

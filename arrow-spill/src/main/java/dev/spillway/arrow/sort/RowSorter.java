@@ -1,8 +1,9 @@
-package dev.spillway.arrow.merge;
+package dev.spillway.arrow.sort;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BytesColumn;
 import dev.spillway.arrow.column.FixedColumn;
+import dev.spillway.arrow.record.RunFormat;
 import java.util.Arrays;
 
 /**

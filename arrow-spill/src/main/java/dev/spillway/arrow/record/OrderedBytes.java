@@ -1,4 +1,4 @@
-package dev.spillway.arrow.merge;
+package dev.spillway.arrow.record;
 
 import dev.spillway.arrow.bytes.GrowableBytes;
 import dev.spillway.arrow.column.Batch;
@@ -50,7 +50,7 @@ public final class OrderedBytes {
   }
 
   /** Of no column so far. */
-  OrderedBytes() {
+  public OrderedBytes() {
     this(new Part[0]);
   }
 
@@ -66,7 +66,7 @@ public final class OrderedBytes {
             .toArray(Part[]::new));
   }
 
-  OrderedBytes then(int column, DataType type, boolean descending) {
+  public OrderedBytes then(int column, DataType type, boolean descending) {
     Part[] more = Arrays.copyOf(parts, parts.length + 1);
     more[parts.length] = new Part(column, Field.of(type), descending);
     return new OrderedBytes(more);

@@ -1,4 +1,4 @@
-package dev.spillway.arrow.merge;
+package dev.spillway.arrow.record;
 
 import dev.spillway.arrow.bytes.GrowableBytes;
 import dev.spillway.arrow.column.Batch;
@@ -44,7 +44,7 @@ public final class RecordOrder {
    * For records from data files. Their values, if they have any, must include the {@code
    * sequence.field} columns.
    */
-  static RecordOrder ofStored(CoreOptions options, RecordLayout layout) {
+  public static RecordOrder ofStored(CoreOptions options, RecordLayout layout) {
     int keyCount = layout.keyType().getFieldCount();
     return new RecordOrder(
             layout.keyOrder(),

@@ -1,4 +1,4 @@
-package dev.spillway.arrow.merge;
+package dev.spillway.arrow.record;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

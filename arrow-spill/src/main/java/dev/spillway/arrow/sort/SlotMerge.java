@@ -1,8 +1,9 @@
-package dev.spillway.arrow.merge;
+package dev.spillway.arrow.sort;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchConsumer;
 import dev.spillway.arrow.column.BatchSource;
+import dev.spillway.arrow.record.RunFormat;
 import java.io.IOException;
 import java.util.List;
 

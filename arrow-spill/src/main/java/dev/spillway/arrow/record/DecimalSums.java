@@ -1,4 +1,4 @@
-package dev.spillway.arrow.merge;
+package dev.spillway.arrow.record;
 
 import dev.spillway.SpillwayException;
 import dev.spillway.arrow.column.Column;
@@ -27,7 +27,7 @@ public final class DecimalSums {
   private final int[] columns;
 
   /** What becomes of a column's sums. */
-  interface Storage {
+  public interface Storage {
     /** Whether a column can hold this one. If not, a read shows null, and a write fails here. */
     boolean holds(long unscaled);
   }
@@ -81,13 +81,13 @@ public final class DecimalSums {
   }
 
   /** Fails if a file would hold another number than one of the row's sums. */
-  void checkStorable(InternalRow row) {
+  public void checkStorable(InternalRow row) {
     for (int column : columns) {
       storage(column, true).holds(unscaled(row, column));
     }
   }
 
-  Storage storage(int column, boolean inFile) {
+  public Storage storage(int column, boolean inFile) {
     if (!(type.getTypeAt(column) instanceof DecimalType decimal)
         || PhysicalType.of(decimal) != PhysicalType.INT) {
       return sum -> true;
@@ -107,7 +107,7 @@ public final class DecimalSums {
   }
 
   /** The least unscaled value that exceeds a decimal's precision. */
-  static long limitOf(DataType decimal) {
+  public static long limitOf(DataType decimal) {
     return (long) Math.pow(10, PhysicalType.precision(decimal));
   }
 

@@ -1,4 +1,4 @@
-package dev.spillway.arrow.merge;
+package dev.spillway.arrow.record;
 
 import java.util.List;
 import org.apache.paimon.CoreOptions;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Paimon's rules for how the records of one key become one. {@link RecordOrder} has their order,
- * and {@link SequenceTies} what happens where that leaves a tie. It holds a merge function, so it
+ * and {@code SequenceTies} what happens where that leaves a tie. It holds a merge function, so it
  * serves one thread.
  *
  * @param levelsHoldTotals whether, of the records above level 0, only the one in the lowest level

@@ -1,4 +1,4 @@
-package dev.spillway.arrow.merge;
+package dev.spillway.arrow.record;
 
 import dev.spillway.arrow.bytes.GrowableBytes;
 import dev.spillway.arrow.column.Batch;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * many of those are the key, the level of their file, and a number for where they come from.
  */
 public final class RecordLayout implements RunFormat {
-  static final List<DataType> SORT_TYPES =
+  public static final List<DataType> SORT_TYPES =
       List.of(DataTypes.BYTES(), DataTypes.INT(), DataTypes.INT(), DataTypes.INT());
 
   private final RowType keyType;
@@ -113,7 +113,7 @@ public final class RecordLayout implements RunFormat {
     return (FixedColumn) batch.column(storedCount + 2);
   }
 
-  FixedColumn origins(Batch batch) {
+  public FixedColumn origins(Batch batch) {
     return (FixedColumn) batch.column(storedCount + 3);
   }
 
@@ -129,7 +129,7 @@ public final class RecordLayout implements RunFormat {
   }
 
   /** Fills a data file's columns from one of Paimon's records. */
-  void append(KeyValue record, Batch batch) {
+  public void append(KeyValue record, Batch batch) {
     PaimonValues.appendRow(batch.columns(), keyType, record.key());
     sequences(batch).appendLong(record.sequenceNumber());
     kinds(batch).appendInt(record.valueKind().toByteValue());
@@ -144,7 +144,7 @@ public final class RecordLayout implements RunFormat {
   }
 
   /** Where the key at {@code start} ends, among {@code count} rows that are in order. */
-  int endOfKey(Batch batch, int[] rows, int start, int count) {
+  public int endOfKey(Batch batch, int[] rows, int start, int count) {
     int end = start + 1;
     while (end < count && compareKeys(batch, rows[start], batch, rows[end]) == 0) {
       end++;

@@ -1,4 +1,4 @@
-package dev.spillway.arrow.merge;
+package dev.spillway.arrow.sort;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchSource;
