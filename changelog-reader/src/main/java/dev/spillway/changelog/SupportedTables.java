@@ -1,5 +1,6 @@
 package dev.spillway.changelog;
 
+import dev.spillway.arrow.Refusal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -24,13 +25,6 @@ public final class SupportedTables {
           "blob-field",
           "vector-field",
           "column-type");
-
-  /**
-   * One reason why a table's changes cannot be rebuilt.
-   *
-   * @param name the option at fault, or {@code column-type}
-   */
-  public record Refusal(String name, String detail, String remedy) {}
 
   private final List<Refusal> found = new ArrayList<>();
   private final boolean keyed;

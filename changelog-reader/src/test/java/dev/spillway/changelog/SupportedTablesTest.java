@@ -2,7 +2,7 @@ package dev.spillway.changelog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.spillway.changelog.SupportedTables.Refusal;
+import dev.spillway.arrow.Refusal;
 import java.util.List;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.schema.TableSchema;

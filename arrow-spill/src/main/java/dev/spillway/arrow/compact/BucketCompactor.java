@@ -1,8 +1,8 @@
 package dev.spillway.arrow.compact;
 
 import dev.spillway.arrow.Closing;
+import dev.spillway.arrow.Refusal;
 import dev.spillway.arrow.route.Slot;
-import dev.spillway.arrow.support.Fallback;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -47,7 +47,7 @@ public final class BucketCompactor implements Closeable {
   private final Map<Pair<BinaryRow, Integer>, Bucket> open = new HashMap<>();
 
   /** Why Paimon's own code rewrites files here, until that has been logged. */
-  private List<Fallback> unreported;
+  private List<Refusal> unreported;
 
   /** With {@code overwrite}, buckets start empty, since the commit replaces their files. */
   public BucketCompactor(

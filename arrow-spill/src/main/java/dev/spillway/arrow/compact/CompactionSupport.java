@@ -1,7 +1,7 @@
 package dev.spillway.arrow.compact;
 
-import dev.spillway.arrow.support.Fallback;
-import dev.spillway.arrow.support.Fallback.Reason;
+import dev.spillway.arrow.Refusal;
+import dev.spillway.arrow.Refusal.Reason;
 import dev.spillway.arrow.support.TableSupport;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,12 +15,12 @@ public final class CompactionSupport {
   private CompactionSupport() {}
 
   /** Every reason to leave this table's compaction to Paimon. */
-  public static List<Fallback> reasons(FileStoreTable table) {
+  public static List<Refusal> reasons(FileStoreTable table) {
     CoreOptions options = table.coreOptions();
-    List<Fallback> reasons = new ArrayList<>(TableSupport.reasons(table));
+    List<Refusal> reasons = new ArrayList<>(TableSupport.reasons(table));
     if (table.bucketMode() == BucketMode.POSTPONE_MODE) {
       reasons.add(
-          new Fallback(
+          new Refusal(
               Reason.BUCKET_MODE,
               "the table has postpone buckets",
               "Copy the rows to a new table with a positive 'bucket'."));
@@ -39,8 +39,8 @@ public final class CompactionSupport {
     return reasons;
   }
 
-  private static Fallback option(String key, String condition) {
-    return new Fallback(
+  private static Refusal option(String key, String condition) {
+    return new Refusal(
         Reason.TABLE_OPTION,
         "the option '" + key + "' is set",
         "Unset '" + key + "' with ALTER TABLE, if " + condition + ".");

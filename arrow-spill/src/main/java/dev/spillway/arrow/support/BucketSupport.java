@@ -1,6 +1,7 @@
 package dev.spillway.arrow.support;
 
-import dev.spillway.arrow.support.Fallback.Reason;
+import dev.spillway.arrow.Refusal;
+import dev.spillway.arrow.Refusal.Reason;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
@@ -26,7 +27,7 @@ final class BucketSupport {
    *
    * @param addsToRealBuckets whether the write adds to a table that has rows in real buckets
    */
-  static List<Fallback> reasons(
+  static List<Refusal> reasons(
       List<String> primaryKeys,
       List<String> partitionKeys,
       CoreOptions options,
@@ -42,8 +43,8 @@ final class BucketSupport {
   }
 
   /** Under these, Paimon's own writer leaves a key in two partitions on purpose. */
-  private static List<Fallback> crossing(CoreOptions options) {
-    List<Fallback> reasons = new ArrayList<>();
+  private static List<Refusal> crossing(CoreOptions options) {
+    List<Refusal> reasons = new ArrayList<>();
     if (options.crossPartitionUpsertIndexTtl() != null) {
       reasons.add(
           because(
@@ -59,9 +60,9 @@ final class BucketSupport {
     return reasons;
   }
 
-  private static List<Fallback> postponed(
+  private static List<Refusal> postponed(
       List<String> partitionKeys, CoreOptions options, boolean addsToRealBuckets) {
-    List<Fallback> reasons = new ArrayList<>();
+    List<Refusal> reasons = new ArrayList<>();
     if (!options.postponeBatchWriteFixedBucket()) {
       reasons.add(
           because(
@@ -86,7 +87,7 @@ final class BucketSupport {
     return reasons;
   }
 
-  private static Fallback because(String detail, String remedy) {
-    return new Fallback(Reason.BUCKET_MODE, detail, remedy);
+  private static Refusal because(String detail, String remedy) {
+    return new Refusal(Reason.BUCKET_MODE, detail, remedy);
   }
 }

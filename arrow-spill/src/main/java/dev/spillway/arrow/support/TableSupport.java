@@ -1,7 +1,8 @@
 package dev.spillway.arrow.support;
 
+import dev.spillway.arrow.Refusal;
+import dev.spillway.arrow.Refusal.Reason;
 import dev.spillway.arrow.column.PhysicalType;
-import dev.spillway.arrow.support.Fallback.Reason;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -18,13 +19,13 @@ public final class TableSupport {
   private TableSupport() {}
 
   /** Every reason to leave some write of this table to Paimon, with its dynamic options applied. */
-  public static List<Fallback> reasons(FileStoreTable table) {
+  public static List<Refusal> reasons(FileStoreTable table) {
     return reasons(table, true);
   }
 
   /** The same for one write, which either replaces what it touches or adds to it. */
-  public static List<Fallback> reasons(FileStoreTable table, boolean overwrite) {
-    List<Fallback> buckets =
+  public static List<Refusal> reasons(FileStoreTable table, boolean overwrite) {
+    List<Refusal> buckets =
         BucketSupport.reasons(
             table.primaryKeys(),
             table.partitionKeys(),
@@ -34,7 +35,7 @@ public final class TableSupport {
   }
 
   /** The same, for a table that exists only as a statement so far. */
-  public static List<Fallback> reasons(
+  public static List<Refusal> reasons(
       List<String> primaryKeys,
       List<String> partitionKeys,
       RowType columns,
@@ -46,21 +47,21 @@ public final class TableSupport {
   }
 
   /** The options of a newer Paimon, which may change what a table's files mean to a read. */
-  public static List<Fallback> unknownToReads(Map<String, String> options) {
+  public static List<Refusal> unknownToReads(Map<String, String> options) {
     return new TreeMap<>(options)
         .entrySet().stream()
             .filter(option -> !KnownOptions.allowsReads(option.getKey(), option.getValue()))
             .map(
                 option ->
-                    new Fallback(
+                    new Refusal(
                         Reason.TABLE_OPTION,
                         "the option '" + option.getKey() + "' is newer than this Spillway",
                         "Use a version of Spillway that is built for this Paimon."))
             .toList();
   }
 
-  private static List<Fallback> withOthers(
-      List<Fallback> buckets, RowType columns, Map<String, String> options) {
+  private static List<Refusal> withOthers(
+      List<Refusal> buckets, RowType columns, Map<String, String> options) {
     CoreOptions core = new CoreOptions(options);
     return Stream.of(
             buckets.stream(),
@@ -77,7 +78,7 @@ public final class TableSupport {
     return !PostponeUtils.getKnownNumBuckets(table).isEmpty();
   }
 
-  private static Stream<Fallback> formats(CoreOptions options) {
+  private static Stream<Refusal> formats(CoreOptions options) {
     return Stream.concat(
         otherFormats(
             Stream.of(options.fileFormatString()),
@@ -87,29 +88,29 @@ public final class TableSupport {
             "Unset 'file.format.per.level' with ALTER TABLE. The old files stay readable."));
   }
 
-  private static Stream<Fallback> otherFormats(Stream<String> formats, String remedy) {
+  private static Stream<Refusal> otherFormats(Stream<String> formats, String remedy) {
     return formats
         .filter(format -> !CoreOptions.FILE_FORMAT_PARQUET.equalsIgnoreCase(format))
         .distinct()
         .map(
             format ->
-                new Fallback(Reason.FILE_FORMAT, "the table has " + format + " files", remedy));
+                new Refusal(Reason.FILE_FORMAT, "the table has " + format + " files", remedy));
   }
 
-  private static Stream<Fallback> columns(RowType columns) {
+  private static Stream<Refusal> columns(RowType columns) {
     return columns.getFields().stream()
         .filter(column -> !PhysicalType.exists(column.type()))
         .map(TableSupport::unsupported);
   }
 
-  private static Fallback unsupported(DataField column) {
-    return new Fallback(
+  private static Refusal unsupported(DataField column) {
+    return new Refusal(
         Reason.COLUMN_TYPE,
         "column '" + column.name() + "' has the type " + column.type(),
         "Keep that column in a table of its own, or store it as BINARY, STRING or ARRAY.");
   }
 
-  private static Stream<Fallback> changelog(CoreOptions options) {
+  private static Stream<Refusal> changelog(CoreOptions options) {
     String format = options.changelogFileFormat();
     if (options.changelogProducer() != ChangelogProducer.INPUT
         || format == null
@@ -117,24 +118,24 @@ public final class TableSupport {
       return Stream.empty();
     }
     return Stream.of(
-        new Fallback(
+        new Refusal(
             Reason.INPUT_CHANGELOG,
             "the input changelog has " + format + " files",
             "Unset 'changelog-file.format' with ALTER TABLE. The old files stay readable."));
   }
 
-  private static Stream<Fallback> clustering(CoreOptions options) {
+  private static Stream<Refusal> clustering(CoreOptions options) {
     if (!options.clusteringIncrementalEnabled() || options.bucket() == -1) {
       return Stream.empty();
     }
     return Stream.of(
-        new Fallback(
+        new Refusal(
             Reason.CLUSTERING,
             "the table has buckets and 'clustering.incremental'",
             "Unset 'clustering.incremental' with ALTER TABLE, if the rows need not be sorted."));
   }
 
-  private static Stream<Fallback> options(Map<String, String> options) {
+  private static Stream<Refusal> options(Map<String, String> options) {
     return new TreeMap<>(options)
         .entrySet().stream()
             .filter(option -> !KnownOptions.allows(option.getKey(), option.getValue()))
@@ -142,8 +143,8 @@ public final class TableSupport {
   }
 
   /** The value stays out of plans and logs: it may be a secret, such as an encryption key. */
-  private static Fallback unknown(String key) {
-    return new Fallback(
+  private static Refusal unknown(String key) {
+    return new Refusal(
         reasonFor(key),
         "the option '" + key + "' is set",
         KnownOptions.isImmutable(key)

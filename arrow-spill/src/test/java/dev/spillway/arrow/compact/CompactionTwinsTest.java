@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spillway.arrow.RandomData;
+import dev.spillway.arrow.Refusal;
 import dev.spillway.arrow.TestTable;
 import dev.spillway.arrow.file.UncommittedFiles;
-import dev.spillway.arrow.support.Fallback;
 import dev.spillway.arrow.task.SpillDisk;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -294,7 +294,7 @@ class CompactionTwinsTest {
                 + " file.format.per.level=0:avro");
 
     assertThat(CompactionSupport.reasons(home.table))
-        .extracting(Fallback::detail)
+        .extracting(Refusal::detail)
         .satisfiesExactly(
             detail -> assertThat(detail).contains("avro"),
             detail -> assertThat(detail).contains("changelog-file.format"),

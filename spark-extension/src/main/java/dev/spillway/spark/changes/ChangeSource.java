@@ -1,6 +1,6 @@
 package dev.spillway.spark.changes;
 
-import dev.spillway.arrow.support.Fallback;
+import dev.spillway.arrow.Refusal;
 import dev.spillway.arrow.support.TableSupport;
 import dev.spillway.changelog.ChangeErrors;
 import dev.spillway.changelog.SourceTable;
@@ -25,7 +25,7 @@ record ChangeSource(
     boolean forShell)
     implements Serializable {
   static ChangeSource of(SparkSession session, SourceTable table, ChangeLayout layout) {
-    List<Fallback> unknown = TableSupport.unknownToReads(table.paimon().options());
+    List<Refusal> unknown = TableSupport.unknownToReads(table.paimon().options());
     if (!unknown.isEmpty()) {
       throw ChangeErrors.unsupported(
           table.name(), unknown.get(0).detail(), unknown.get(0).remedy());

@@ -1,8 +1,8 @@
 package dev.spillway.spark.scan;
 
+import dev.spillway.arrow.Refusal;
+import dev.spillway.arrow.Refusal.Reason;
 import dev.spillway.arrow.column.PhysicalType;
-import dev.spillway.arrow.support.Fallback;
-import dev.spillway.arrow.support.Fallback.Reason;
 import dev.spillway.arrow.support.TableSupport;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,8 +18,8 @@ public final class ScanSupport {
   private ScanSupport() {}
 
   /** Every reason why a scan of all of this table's columns would be Paimon's. */
-  public static List<Fallback> reasons(FileStoreTable table) {
-    List<Fallback> reasons = new ArrayList<>(format(table));
+  public static List<Refusal> reasons(FileStoreTable table) {
+    List<Refusal> reasons = new ArrayList<>(format(table));
     reasons.addAll(obstacles(table, table.rowType()));
     return reasons;
   }
@@ -57,23 +57,23 @@ public final class ScanSupport {
         .anyMatch(field -> !field.type().equals(table.getField(field.id()).type()));
   }
 
-  private static List<Fallback> format(FileStoreTable table) {
+  private static List<Refusal> format(FileStoreTable table) {
     String format = table.coreOptions().fileFormatString();
     return CoreOptions.FILE_FORMAT_PARQUET.equalsIgnoreCase(format)
         ? List.of()
         : List.of(
-            new Fallback(
+            new Refusal(
                 Reason.FILE_FORMAT,
                 "the table has " + format + " files",
                 "Set 'file.format' to 'parquet'."));
   }
 
-  private static List<Fallback> obstacles(FileStoreTable table, RowType columns) {
-    List<Fallback> reasons = new ArrayList<>();
+  private static List<Refusal> obstacles(FileStoreTable table, RowType columns) {
+    List<Refusal> reasons = new ArrayList<>();
     for (DataField column : columns.getFields()) {
       if (!PhysicalType.exists(column.type())) {
         reasons.add(
-            new Fallback(
+            new Refusal(
                 Reason.COLUMN_TYPE,
                 "column '" + column.name() + "' has the type " + column.type(),
                 "Leave the column out of the query."));
@@ -81,14 +81,14 @@ public final class ScanSupport {
     }
     if (OptionUtils.legacyTimestampMappingEnabled()) {
       reasons.add(
-          new Fallback(
+          new Refusal(
               Reason.LEGACY_TIMESTAMPS,
               "timestamps are read by Paimon's legacy mapping",
               "Unset 'spark.paimon.legacy-timestamp-mapping.enabled'."));
     }
     if (table.coreOptions().postponeMergeOnRead()) {
       reasons.add(
-          new Fallback(
+          new Refusal(
               Reason.TABLE_OPTION,
               "the option 'postpone.merge-on-read' is set",
               "Unset it, and compact the table to make postponed rows visible."));

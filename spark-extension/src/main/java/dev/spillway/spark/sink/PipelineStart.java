@@ -1,5 +1,6 @@
 package dev.spillway.spark.sink;
 
+import dev.spillway.arrow.Refusal;
 import dev.spillway.spark.commit.Feeder;
 import dev.spillway.spark.commit.Feeder.Since;
 import dev.spillway.spark.commit.SourceRecord;
@@ -28,13 +29,6 @@ final class PipelineStart {
     /** From a full read, whose batch replaces the target's rows. */
     REPLACE
   }
-
-  /**
-   * A reason why the target cannot be continued from.
-   *
-   * @param otherRemedy what to do instead of a resync. Where there is none, no option lifts it.
-   */
-  private record Obstacle(String cause, String otherRemedy) {}
 
   private static final String NAME_START =
       " If you know which version it holds, start the read at the next one, and set the write option 'checkQuery' to false.";
@@ -92,16 +86,14 @@ final class PipelineStart {
   }
 
   private Action withoutResync() {
-    Optional<Obstacle> obstacle =
-        entry.isPresent() ? obstacleTo(entry.get()) : obstacleToFirstRun();
-    if (obstacle.isPresent() && (checks || obstacle.get().otherRemedy().isEmpty())) {
+    Optional<Refusal> obstacle = entry.isPresent() ? obstacleTo(entry.get()) : obstacleToFirstRun();
+    if (obstacle.isPresent() && (checks || obstacle.get().remedy().isEmpty())) {
       boolean stored = sources.feeds().stream().anyMatch(it -> it.changes() == null);
       throw PipelineErrors.needsResync(
           target,
-          obstacle.get().cause(),
+          obstacle.get().detail(),
           !isSteerable(sources),
-          (stored ? " That needs 'readChangeFeed' on the read." : "")
-              + obstacle.get().otherRemedy());
+          (stored ? " That needs 'readChangeFeed' on the read." : "") + obstacle.get().remedy());
     }
     return obstacle.isEmpty() && entry.filter(this::canContinue).isPresent()
         ? Action.CONTINUE
@@ -146,7 +138,7 @@ final class PipelineStart {
             .allMatch(i -> streams.get(i).canReadFrom(held.sources().get(i).position()));
   }
 
-  private Optional<Obstacle> obstacleTo(Feeder held) {
+  private Optional<Refusal> obstacleTo(Feeder held) {
     boolean isOthers = !PipelineEntry.isOf(held, query.id());
     if (overwrites()) {
       return isOthers ? Optional.empty() : changeSince(held);
@@ -173,17 +165,17 @@ final class PipelineStart {
     return changeSince(held);
   }
 
-  private Optional<Obstacle> changeSince(Feeder held) {
+  private Optional<Refusal> changeSince(Feeder held) {
     if (!checks) {
       return Optional.empty();
     }
     return joined
         .changeSince(held.properties())
         .or(() -> new SourceColumns(sources, target).changeSince(held))
-        .map(cause -> new Obstacle(cause, PipelineErrors.KEEP_ROWS));
+        .flatMap(cause -> obstacle(cause, PipelineErrors.KEEP_ROWS));
   }
 
-  private Optional<Obstacle> obstacleToFirstRun() {
+  private Optional<Refusal> obstacleToFirstRun() {
     CommitJournal.Entry last = journal.latest();
     // First, since asking a stream for its start makes it keep one.
     boolean resumesConsumer = streams.stream().anyMatch(SteeredStream::resumesConsumer);
@@ -240,7 +232,8 @@ final class PipelineStart {
     return query.outputMode().equals(OutputMode.Complete());
   }
 
-  private static Optional<Obstacle> obstacle(String cause, String otherRemedy) {
-    return Optional.of(new Obstacle(cause, otherRemedy));
+  /** Takes what to do instead of a resync. Where there is nothing, no option lifts the refusal. */
+  private static Optional<Refusal> obstacle(String cause, String otherRemedy) {
+    return Optional.of(new Refusal(WriteOptions.RESYNC.name(), cause, otherRemedy));
   }
 }

@@ -1,8 +1,8 @@
 package dev.spillway.spark.support;
 
+import dev.spillway.arrow.Refusal;
 import dev.spillway.arrow.compact.CompactionSupport;
 import dev.spillway.arrow.options.Option;
-import dev.spillway.arrow.support.Fallback;
 import dev.spillway.arrow.support.TableSupport;
 import dev.spillway.changelog.SupportedTables;
 import dev.spillway.spark.scan.ScanSupport;
@@ -49,9 +49,7 @@ record TableReport(FileStoreTable table, Settings settings) {
         row(
             "changes",
             of(TableSupport.unknownToReads(table.options())),
-            SupportedTables.refusals(table.schema()).stream()
-                .map(it -> RowFactory.create(it.name(), it.detail(), it.remedy()))
-                .toList()));
+            of(SupportedTables.refusals(table.schema()))));
   }
 
   @SafeVarargs
@@ -63,9 +61,9 @@ record TableReport(FileStoreTable table, Settings settings) {
     return RowFactory.create(table.fullName(), operation, reasons.isEmpty(), Scala.seq(reasons));
   }
 
-  private static List<Row> of(List<Fallback> reasons) {
+  private static List<Row> of(List<Refusal> reasons) {
     return reasons.stream()
-        .map(it -> RowFactory.create(it.reason().name(), it.detail(), it.remedy()))
+        .map(it -> RowFactory.create(it.name(), it.detail(), it.remedy()))
         .toList();
   }
 

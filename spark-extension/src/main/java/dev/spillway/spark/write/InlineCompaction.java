@@ -1,7 +1,7 @@
 package dev.spillway.spark.write;
 
+import dev.spillway.arrow.Refusal;
 import dev.spillway.arrow.compact.CompactionSupport;
-import dev.spillway.arrow.support.Fallback;
 import dev.spillway.spark.commit.OwedWork;
 import java.util.List;
 import java.util.Optional;
@@ -13,7 +13,7 @@ public final class InlineCompaction {
 
   /** Empty if there is none, or if it runs in columns. */
   public static Optional<String> fallbackOf(FileStoreTable table) {
-    List<Fallback> reasons =
+    List<Refusal> reasons =
         OwedWork.writesCompact(table) ? CompactionSupport.reasons(table) : List.of();
     return reasons.isEmpty()
         ? Optional.empty()

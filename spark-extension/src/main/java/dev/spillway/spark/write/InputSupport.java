@@ -1,7 +1,7 @@
 package dev.spillway.spark.write;
 
+import dev.spillway.arrow.Refusal;
 import dev.spillway.arrow.route.InputLayout;
-import dev.spillway.arrow.support.Fallback;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
@@ -50,7 +50,7 @@ public final class InputSupport {
    *
    * @param compareNames whether fields must also agree in name, as after a schema merge
    */
-  public static List<Fallback> reasons(StructType input, RowType table, boolean compareNames) {
+  public static List<Refusal> reasons(StructType input, RowType table, boolean compareNames) {
     StructType values = values(input);
     for (String name : values.fieldNames()) {
       if (PAIMON_CONTROL_COLUMNS.contains(name)) {
@@ -75,7 +75,7 @@ public final class InputSupport {
         .toList();
   }
 
-  private static Fallback mismatch(StructField given, StructField wanted) {
+  private static Refusal mismatch(StructField given, StructField wanted) {
     return because(
         "input column '%s' %s stands where the table has '%s' %s"
             .formatted(
@@ -103,7 +103,7 @@ public final class InputSupport {
     return (given instanceof StringType && wanted instanceof StringType) || given.equals(wanted);
   }
 
-  private static Fallback because(String detail, String remedy) {
-    return new Fallback(Fallback.Reason.INPUT_COLUMNS, detail, remedy);
+  private static Refusal because(String detail, String remedy) {
+    return new Refusal(Refusal.Reason.INPUT_COLUMNS, detail, remedy);
   }
 }

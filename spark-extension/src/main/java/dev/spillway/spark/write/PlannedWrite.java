@@ -1,10 +1,10 @@
 package dev.spillway.spark.write;
 
+import dev.spillway.arrow.Refusal;
 import dev.spillway.arrow.route.BucketSource;
 import dev.spillway.arrow.route.InputLayout;
 import dev.spillway.arrow.route.Routing;
 import dev.spillway.arrow.shuffle.ShufflePlan;
-import dev.spillway.arrow.support.Fallback;
 import dev.spillway.spark.commit.CommitGuard;
 import dev.spillway.spark.paimon.PaimonTables;
 import dev.spillway.spark.shim.Scala;
@@ -60,7 +60,7 @@ public final class PlannedWrite {
     if (started == null) {
       WriteTarget target = request.mergeSchema();
       FileStoreTable table = target.table();
-      Optional<Fallback> mismatch = request.checkInput(table);
+      Optional<Refusal> mismatch = request.checkInput(table);
       if (mismatch.isPresent()) {
         throw WriteErrors.schemaChanged(table.fullName(), mismatch.get());
       }

@@ -1,6 +1,6 @@
 package dev.spillway.spark.write;
 
-import dev.spillway.arrow.support.Fallback;
+import dev.spillway.arrow.Refusal;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -11,7 +11,7 @@ import org.slf4j.LoggerFactory;
  *
  * @param rowLevel whether it is an UPDATE, DELETE or MERGE
  */
-public record StockWrite(String table, List<Fallback> reasons, boolean rowLevel)
+public record StockWrite(String table, List<Refusal> reasons, boolean rowLevel)
     implements WriterChoice {
   private static final Logger LOG = LoggerFactory.getLogger(StockWrite.class);
 
@@ -28,13 +28,13 @@ public record StockWrite(String table, List<Fallback> reasons, boolean rowLevel)
   /** The table, and the name and detail of each reason. */
   String causes() {
     return reasons.stream()
-        .map(Fallback::toString)
+        .map(Refusal::toString)
         .collect(Collectors.joining("; ", table + " (", ")"));
   }
 
   String remedies() {
     return reasons.stream()
-        .map(reason -> "Remedy for " + reason.reason() + ": " + reason.remedy())
+        .map(reason -> "Remedy for " + reason.name() + ": " + reason.remedy())
         .distinct()
         .collect(Collectors.joining(" "));
   }

@@ -1,7 +1,7 @@
 package dev.spillway.spark.write;
 
 import dev.spillway.SpillwayException;
-import dev.spillway.arrow.support.Fallback;
+import dev.spillway.arrow.Refusal;
 import dev.spillway.spark.settings.Settings;
 
 /** The write path's errors for users. Each gives the problem, the cause and the remedy. */
@@ -28,7 +28,7 @@ public final class WriteErrors {
         cause);
   }
 
-  public static SpillwayException schemaChanged(String table, Fallback mismatch) {
+  public static SpillwayException schemaChanged(String table, Refusal mismatch) {
     return new SpillwayException(
         """
         Nothing was written to %s: its schema changed while this write was merging its own into \

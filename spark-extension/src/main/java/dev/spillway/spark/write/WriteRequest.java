@@ -1,6 +1,6 @@
 package dev.spillway.spark.write;
 
-import dev.spillway.arrow.support.Fallback;
+import dev.spillway.arrow.Refusal;
 import dev.spillway.arrow.support.TableSupport;
 import dev.spillway.spark.settings.Settings;
 import java.util.List;
@@ -38,7 +38,7 @@ public record WriteRequest(
     return WriterChoice.of(settings, target.table().fullName(), reasonsForStock());
   }
 
-  private List<Fallback> reasonsForStock() {
+  private List<Refusal> reasonsForStock() {
     FileStoreTable table =
         mergesSchema() ? evolvedInMemory().getOrElse(target::table) : target.table();
     return Stream.of(
@@ -49,7 +49,7 @@ public record WriteRequest(
         .toList();
   }
 
-  private List<Fallback> overwriteReasons() {
+  private List<Refusal> overwriteReasons() {
     Map<String, String> partition = target.overwritten();
     FileStoreTable table = target.table();
     if (table.bucketMode() != BucketMode.KEY_DYNAMIC
@@ -58,17 +58,17 @@ public record WriteRequest(
       return List.of();
     }
     return List.of(
-        new Fallback(
-            Fallback.Reason.BUCKET_MODE,
+        new Refusal(
+            Refusal.Reason.BUCKET_MODE,
             "it overwrites some partitions of a table whose keys can move between them",
             "DELETE those partitions' rows, and then INSERT INTO the table."));
   }
 
-  Optional<Fallback> checkInput(FileStoreTable table) {
+  Optional<Refusal> checkInput(FileStoreTable table) {
     return inputReasons(table).stream().findFirst();
   }
 
-  private List<Fallback> inputReasons(FileStoreTable table) {
+  private List<Refusal> inputReasons(FileStoreTable table) {
     return InputSupport.reasons(input, table.rowType(), mergesSchema());
   }
 

@@ -1,6 +1,6 @@
 package dev.spillway.spark.write;
 
-import dev.spillway.arrow.support.Fallback;
+import dev.spillway.arrow.Refusal;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.Shells;
 import java.util.List;
@@ -9,7 +9,7 @@ import java.util.List;
 public sealed interface WriterChoice
     permits WriterChoice.Columnar, StockWrite, WriterChoice.Refused {
   /** The one place where strict mode applies. {@code reasons} are those for leaving it to stock. */
-  static WriterChoice of(Settings settings, String table, List<Fallback> reasons) {
+  static WriterChoice of(Settings settings, String table, List<Refusal> reasons) {
     if (reasons.isEmpty()) {
       return new Columnar();
     }

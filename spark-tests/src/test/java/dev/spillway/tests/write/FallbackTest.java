@@ -3,7 +3,7 @@ package dev.spillway.tests.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.spillway.arrow.support.Fallback.Reason;
+import dev.spillway.arrow.Refusal.Reason;
 import dev.spillway.tests.TestSpark;
 import java.io.IOException;
 import java.io.StringWriter;

@@ -1,7 +1,7 @@
 package dev.spillway.spark.write.plan;
 
+import dev.spillway.arrow.Refusal;
 import dev.spillway.arrow.compact.CompactionSupport;
-import dev.spillway.arrow.support.Fallback;
 import dev.spillway.spark.commit.CommitGuard;
 import dev.spillway.spark.commit.CompactionCommit;
 import dev.spillway.spark.commit.LatestSchema;
@@ -76,7 +76,7 @@ final class ColumnarCompactProcedure implements Procedure {
       return paimons.call(values);
     }
     FileStoreTable table = LatestSchema.of(stored).copy(arguments.tableOptions());
-    List<Fallback> reasons = CompactionSupport.reasons(table);
+    List<Refusal> reasons = CompactionSupport.reasons(table);
     if (!reasons.isEmpty()) {
       LOG.warn(
           "Paimon's own code compacts {}: {}",

@@ -1,6 +1,6 @@
 package dev.spillway.spark.write.rowlevel;
 
-import dev.spillway.arrow.support.Fallback;
+import dev.spillway.arrow.Refusal;
 import dev.spillway.spark.commit.CommitGuard;
 import dev.spillway.spark.commit.GuardedTables;
 import dev.spillway.spark.shim.PlanCopies;
@@ -78,7 +78,7 @@ public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operatio
   }
 
   private WriterChoice choiceForRows() {
-    List<Fallback> reasons =
+    List<Refusal> reasons =
         Stream.concat(RowLevelSupport.reasons(table, operation).stream(), valueReasons()).toList();
     return reasons.isEmpty()
         ? new WriterChoice.Columnar()
@@ -199,7 +199,7 @@ public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operatio
   }
 
   /** The writer's own check of its input, made while Paimon can still take the statement. */
-  private Stream<Fallback> valueReasons() {
+  private Stream<Refusal> valueReasons() {
     Stream<List<Expression>> assigned = Stream.empty();
     if (plan instanceof MergeIntoPaimonTable command) {
       MergePlan merge = new MergePlan(command);

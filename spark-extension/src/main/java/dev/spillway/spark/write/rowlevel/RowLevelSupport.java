@@ -1,7 +1,7 @@
 package dev.spillway.spark.write.rowlevel;
 
-import dev.spillway.arrow.support.Fallback;
-import dev.spillway.arrow.support.Fallback.Reason;
+import dev.spillway.arrow.Refusal;
+import dev.spillway.arrow.Refusal.Reason;
 import dev.spillway.arrow.support.TableSupport;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,7 +18,7 @@ public final class RowLevelSupport {
   private RowLevelSupport() {}
 
   /** Every reason to leave any of these statements to stock Paimon. */
-  public static List<Fallback> reasons(FileStoreTable table) {
+  public static List<Refusal> reasons(FileStoreTable table) {
     return OPERATIONS.stream()
         .flatMap(operation -> reasons(table, operation).stream())
         .distinct()
@@ -30,9 +30,9 @@ public final class RowLevelSupport {
         || Storage.of(table, operation) != Storage.DELETION_VECTORS;
   }
 
-  static List<Fallback> reasons(FileStoreTable table, Operation operation) {
+  static List<Refusal> reasons(FileStoreTable table, Operation operation) {
     CoreOptions options = table.coreOptions();
-    List<Fallback> reasons =
+    List<Refusal> reasons =
         new ArrayList<>(
             writesData(table, operation) ? TableSupport.reasons(table, false) : List.of());
     if (options.dataEvolutionEnabled()) {
@@ -58,7 +58,7 @@ public final class RowLevelSupport {
     return reasons;
   }
 
-  private static Fallback because(String detail, String remedy) {
-    return new Fallback(Reason.ROW_LEVEL_COMMAND, detail, remedy);
+  private static Refusal because(String detail, String remedy) {
+    return new Refusal(Reason.ROW_LEVEL_COMMAND, detail, remedy);
   }
 }

@@ -1,13 +1,18 @@
-package dev.spillway.arrow.support;
+package dev.spillway.arrow;
 
 /**
- * One reason why Paimon's own code does a job.
+ * One reason why Spillway does not do a job. Paimon's own code then does it, or it fails.
  *
+ * @param name a {@link Reason}, or the option at fault
  * @param detail the option or column behind it
  * @param remedy what a user can do about it, as one or more sentences
  */
-public record Fallback(Reason reason, String detail, String remedy) {
-  /** Each has a row in {@code docs/compatibility.md}. */
+public record Refusal(String name, String detail, String remedy) {
+  public Refusal(Reason reason, String detail, String remedy) {
+    this(reason.name(), detail, remedy);
+  }
+
+  /** Why Paimon's own code does a job. Each has a row in {@code docs/compatibility.md}. */
   public enum Reason {
     BUCKET_MODE,
     FILE_FORMAT,
@@ -26,6 +31,6 @@ public record Fallback(Reason reason, String detail, String remedy) {
   /** The name and the detail, without the remedy. */
   @Override
   public String toString() {
-    return reason + ": " + detail;
+    return name + ": " + detail;
   }
 }
