@@ -119,7 +119,7 @@ public final class ReaderBatches implements BatchSource {
   /**
    * By exact class, since a subclass may change the rows. Row ids answer only for the current row.
    */
-  private static boolean hasVectors(RecordIterator<InternalRow> rows) {
+  public static boolean hasVectors(RecordIterator<InternalRow> rows) {
     return (rows.getClass() == ColumnarRowIterator.class
             || rows.getClass() == VectorizedRowIterator.class)
         && Arrays.stream(((ColumnarRowIterator) rows).batch().columns)

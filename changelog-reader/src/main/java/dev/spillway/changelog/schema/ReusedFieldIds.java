@@ -26,9 +26,6 @@ import org.apache.paimon.utils.SnapshotManager;
  * other side of it, mapped by field id, would show their values under the wrong columns.
  */
 public final class ReusedFieldIds {
-  /** How Paimon names the commit that empties a table which it is about to replace. */
-  private static final String REPLACING_USER = "replace-table-";
-
   private final SourceTable table;
   private final SchemaGuard schemas;
   private final History history;
@@ -38,6 +35,14 @@ public final class ReusedFieldIds {
     this.table = table;
     this.schemas = schemas;
     this.history = history;
+  }
+
+  /**
+   * Whether Paimon made this commit to empty a table that it was about to replace. Only its user
+   * tells.
+   */
+  public static boolean emptiesForReplacement(Snapshot snapshot) {
+    return snapshot.commitUser().startsWith("replace-table-");
   }
 
   /** Whether a table was replaced by one with other columns since it was loaded as {@code old}. */
@@ -51,7 +56,7 @@ public final class ReusedFieldIds {
       Snapshot snapshot = snapshots.snapshot(id);
       if (snapshot.schemaId() < old.schema().id()) {
         break;
-      } else if (snapshot.commitUser().startsWith(REPLACING_USER)) {
+      } else if (emptiesForReplacement(snapshot)) {
         return true;
       }
     }
@@ -110,7 +115,7 @@ public final class ReusedFieldIds {
 
   private boolean wasReplaced(TableSchema schema) {
     Snapshot last = history.lastUnder(schema.id());
-    return last != null && last.commitUser().startsWith(REPLACING_USER);
+    return last != null && emptiesForReplacement(last);
   }
 
   private static List<Integer> keyIds(TableSchema schema) {

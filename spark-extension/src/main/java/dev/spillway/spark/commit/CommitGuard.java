@@ -2,6 +2,7 @@ package dev.spillway.spark.commit;
 
 import dev.spillway.CommitConflictException;
 import dev.spillway.SpillwayException;
+import dev.spillway.spark.paimon.PaimonCommands;
 import java.io.FileNotFoundException;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,10 +45,10 @@ public final class CommitGuard implements GuardedTables.Guard {
         .orElseGet(() -> new CommitGuard(table, reads));
   }
 
-  /** Whether a commit failed because of another job's. Paimon has no type for this. */
+  /** Whether a commit failed because of another job's. */
   public static boolean isConflict(Exception failure) {
     return ExceptionUtils.findThrowable(failure, CommitConflictException.class).isPresent()
-        || ExceptionUtils.findThrowableWithMessage(failure, "conflicts detected").isPresent();
+        || PaimonCommands.isConflict(failure);
   }
 
   /** A copy of the table whose commits pass this guard. */

@@ -1,8 +1,8 @@
 package dev.spillway.spark.commit;
 
 import dev.spillway.SpillwayException;
+import dev.spillway.changelog.schema.ReusedFieldIds;
 import dev.spillway.spark.commit.TxnLog.Attempt;
-import dev.spillway.spark.shim.PlanParts;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Map;
@@ -16,11 +16,8 @@ import org.apache.paimon.Snapshot.Operation;
 import org.apache.paimon.fs.Path;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.table.FileStoreTable;
-import org.apache.spark.sql.PaimonUtils;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.plans.logical.CollectMetrics;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -137,7 +134,7 @@ public final class IdempotentWrite {
         && table
             .latestSnapshot()
             .filter(it -> it.operation() == Operation.TRUNCATE)
-            .filter(it -> it.commitUser().startsWith("replace-table-"))
+            .filter(ReusedFieldIds::emptiesForReplacement)
             .isPresent();
   }
 
@@ -148,12 +145,7 @@ public final class IdempotentWrite {
     batch.ifPresent(this::checkIsTheSameQuery);
     sessionVersions.ifPresent(SessionVersions::noteUse);
     LOG.warn("{} has {} or a later one, so nothing is written", table.fullName(), txn);
-    // Whoever waits for an observation would wait for ever.
-    for (TreeNode<?> part : PlanParts.of(statement)) {
-      if (part instanceof CollectMetrics observed) {
-        PaimonUtils.createDataset(session, observed).write().format("noop").mode("append").save();
-      }
-    }
+    Observations.complete(session, statement);
   }
 
   /** Versions that count a query's batches start again with a new checkpoint. */

@@ -19,6 +19,8 @@ import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
 
@@ -35,6 +37,12 @@ public final class DatasetWrite {
     this.overwrites = overwrites;
   }
 
+  public WriteRequest request(SparkSession session, FileStoreTable table, StructType input) {
+    WriteTarget target =
+        overwrites ? WriteTarget.overwrite(table, Map.of()) : WriteTarget.append(table);
+    return new WriteRequest(session, target, input, options);
+  }
+
   /**
    * Writes and commits.
    *
@@ -42,10 +50,8 @@ public final class DatasetWrite {
    */
   public void run(
       FileStoreTable table, Dataset<Row> rows, CommitProtocol protocol, @Nullable Long batchId) {
-    WriteTarget target =
-        overwrites ? WriteTarget.overwrite(table, Map.of()) : WriteTarget.append(table);
+    WriteRequest request = request(rows.sparkSession(), table, rows.schema());
     if (settings.write()) {
-      var request = new WriteRequest(rows.sparkSession(), target, rows.schema(), options);
       WriterChoice choice = request.choice(settings);
       if (choice instanceof WriterChoice.Columnar) {
         var write = new PlannedWrite(request, protocol);
@@ -61,7 +67,7 @@ public final class DatasetWrite {
         announced = true;
       }
     }
-    runPaimonsWriter(target, ChangeInput.sortedForPaimon(rows, table), protocol, batchId);
+    runPaimonsWriter(request.target(), ChangeInput.sortedForPaimon(rows, table), protocol, batchId);
   }
 
   private void runPaimonsWriter(

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.spillway.spark.input.ChangeInput;
+import dev.spillway.spark.paimon.PaimonTables;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
@@ -20,7 +21,6 @@ import org.apache.paimon.fs.FileIO;
 import org.apache.paimon.fs.FileStatus;
 import org.apache.paimon.fs.Path;
 import org.apache.paimon.table.FileStoreTable;
-import org.apache.paimon.utils.BranchManager;
 
 /**
  * The keys and orders of the events that a table has taken. Each batch has a folder of files, and
@@ -50,7 +50,7 @@ record EventFiles(FileIO files, Path root, String table) implements Serializable
   record Part(String name, long lowest, long highest) implements Serializable {}
 
   static EventFiles of(FileStoreTable table) {
-    String branch = BranchManager.branchPath(table.location(), table.snapshotManager().branch());
+    String branch = PaimonTables.identityOf(table);
     return new EventFiles(table.fileIO(), new Path(branch + "/spillway/events"), table.fullName());
   }
 

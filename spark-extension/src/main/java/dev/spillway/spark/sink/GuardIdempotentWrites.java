@@ -13,13 +13,10 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
 import org.apache.paimon.Snapshot.Operation;
-import org.apache.paimon.spark.SparkSource;
 import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.spark.catalog.SparkBaseCatalog;
 import org.apache.paimon.spark.commands.PaimonDynamicPartitionOverwriteCommand;
 import org.apache.paimon.spark.format.PaimonFormatTable;
-import org.apache.paimon.spark.write.PaimonV2Write;
-import org.apache.paimon.spark.write.PaimonWrite;
 import org.apache.paimon.spark.write.PaimonWriteOptions;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.SparkSession;
@@ -35,12 +32,9 @@ import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.catalyst.rules.Rule;
-import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.Table;
-import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.write.LogicalWriteInfoImpl;
-import org.apache.spark.sql.connector.write.Write;
 import org.apache.spark.sql.execution.CommandExecutionMode;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.types.StructType;
@@ -170,26 +164,18 @@ final class GuardIdempotentWrites extends Rule<LogicalPlan> {
     return command instanceof AppendData ? Mode.APPEND : Mode.OVERWRITE;
   }
 
-  /** The staged table of a CTAS or RTAS shows what is behind it only through its write. */
   private static Optional<FileStoreTable> paimonTableOf(Table table) {
-    if (!(table instanceof StagedTable && table instanceof SupportsWrite staged)
-        || !SparkSource.NAME().equals(table.properties().get(TableCatalog.PROP_PROVIDER))) {
+    if (!PaimonTables.isStaged(table) || !(table instanceof SupportsWrite staged)) {
       return PaimonTables.of(table);
     }
-    Write write =
-        staged
-            .newWriteBuilder(
-                new LogicalWriteInfoImpl(
-                    UUID.randomUUID().toString(),
-                    new StructType(),
-                    CaseInsensitiveStringMap.empty(),
-                    Optional.empty(),
-                    Optional.empty()))
-            .build();
-    if (write instanceof PaimonWrite v1) {
-      return Optional.of(v1.table());
-    }
-    return write instanceof PaimonV2Write v2 ? Optional.of(v2.table()) : Optional.empty();
+    return PaimonTables.writtenBy(
+        staged.newWriteBuilder(
+            new LogicalWriteInfoImpl(
+                UUID.randomUUID().toString(),
+                new StructType(),
+                CaseInsensitiveStringMap.empty(),
+                Optional.empty(),
+                Optional.empty())));
   }
 
   private static String describe(FileStoreTable table, TxnId txn) {

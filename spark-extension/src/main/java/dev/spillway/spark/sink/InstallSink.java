@@ -4,6 +4,7 @@ import dev.spillway.arrow.support.TableSupport;
 import dev.spillway.spark.commit.LatestSchema;
 import dev.spillway.spark.input.ChangeInput;
 import dev.spillway.spark.input.JudgedQuery;
+import dev.spillway.spark.paimon.PaimonTables;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.PlanCopies;
 import dev.spillway.spark.shim.Scala;
@@ -11,7 +12,6 @@ import dev.spillway.spark.shim.SinkPlans;
 import dev.spillway.spark.write.WriterChoice;
 import java.util.Optional;
 import org.apache.hadoop.fs.Path;
-import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.spark.sources.PaimonSink;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.SparkSession;
@@ -42,10 +42,11 @@ final class InstallSink extends Rule<LogicalPlan> {
       return install(stream, stock.originTable(), null);
     }
     // Paimon has no sink for toTable, so ours is needed even when it only delegates.
-    if (stream.sink() instanceof SparkTable named
-        && named.getTable() instanceof FileStoreTable table) {
+    Optional<FileStoreTable> named = PaimonTables.of(stream.sink());
+    if (named.isPresent()) {
       var name = stream.catalogAndIdent().get();
-      return install(stream, LatestSchema.of(table), () -> name._1().invalidateTable(name._2()));
+      return install(
+          stream, LatestSchema.of(named.get()), () -> name._1().invalidateTable(name._2()));
     }
     return plan;
   }

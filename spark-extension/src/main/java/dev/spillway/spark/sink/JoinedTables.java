@@ -6,6 +6,7 @@ import static org.apache.spark.sql.functions.sum;
 import static org.apache.spark.sql.functions.xxhash64;
 
 import dev.spillway.changelog.history.History;
+import dev.spillway.spark.paimon.PaimonTables;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.SinkPlans;
 import java.util.ArrayList;
@@ -14,7 +15,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.PaimonUtils;
@@ -102,10 +102,9 @@ final class JoinedTables {
   private Optional<List<String>> snapshots() {
     List<String> snapshots = new ArrayList<>();
     for (LogicalPlan leaf : leaves().toList()) {
-      if (leaf instanceof DataSourceV2Relation relation
-          && relation.table() instanceof SparkTable paimon
-          && paimon.getTable() instanceof FileStoreTable table) {
-        snapshots.add(table.latestSnapshot().map(History::identity).orElse(""));
+      Optional<FileStoreTable> table = PaimonTables.ofRelation(leaf);
+      if (table.isPresent()) {
+        snapshots.add(table.get().latestSnapshot().map(History::identity).orElse(""));
       } else if (!(leaf instanceof LocalRelation
           || leaf instanceof Range
           || leaf instanceof OneRowRelation)) {

@@ -17,6 +17,10 @@ import org.apache.spark.sql.types.StructType;
 /** A command that runs a write as a query of its own, so that there can be steps around it. */
 public record NestedWrite(String description, FileStoreTable table, Consumer<Dataset<Row>> write)
     implements CreatableRelationProvider {
+  public static NestedWrite ofSave(FileStoreTable table, Consumer<Dataset<Row>> write) {
+    return new NestedWrite("SpillwaySave " + table.fullName(), table, write);
+  }
+
   LogicalPlan command(LogicalPlan query, Map<String, String> options, boolean overwrites) {
     return new SaveIntoDataSourceCommand(
         query, this, Scala.immutable(options), overwrites ? SaveMode.Overwrite : SaveMode.Append);

@@ -1,5 +1,6 @@
 package dev.spillway.spark.sink;
 
+import dev.spillway.spark.paimon.PaimonTables;
 import java.util.EnumSet;
 import java.util.Set;
 import org.apache.paimon.spark.SparkTable;
@@ -14,12 +15,13 @@ public final class StreamableTables {
 
   /** The same table, declaring streaming writes if it is one that Paimon can write. */
   public static Table of(Table loaded) {
-    if (loaded instanceof SparkTable paimon && paimon.getTable() instanceof FileStoreTable table) {
-      return loaded instanceof SparkTableWithRowLevelOps
-          ? new WithRowLevelOps(table)
-          : new Plain(table);
-    }
-    return loaded;
+    return PaimonTables.of(loaded)
+        .<Table>map(
+            table ->
+                loaded instanceof SparkTableWithRowLevelOps
+                    ? new WithRowLevelOps(table)
+                    : new Plain(table))
+        .orElse(loaded);
   }
 
   private static Set<TableCapability> withStreaming(Set<TableCapability> stock) {

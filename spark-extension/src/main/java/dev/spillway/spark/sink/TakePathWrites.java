@@ -2,11 +2,13 @@ package dev.spillway.spark.sink;
 
 import dev.spillway.spark.commit.IdempotentWrite;
 import dev.spillway.spark.commit.IdempotentWrite.Mode;
+import dev.spillway.spark.commit.Observations;
 import dev.spillway.spark.commit.TxnId;
 import dev.spillway.spark.input.ChangeInput;
 import dev.spillway.spark.input.Feed;
 import dev.spillway.spark.input.JudgedQuery;
 import dev.spillway.spark.input.TableInput;
+import dev.spillway.spark.paimon.PaimonTables;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.settings.WriteOptions;
 import dev.spillway.spark.shim.Scala;
@@ -17,7 +19,6 @@ import java.util.function.Consumer;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.spark.SparkSource;
-import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.PaimonUtils;
@@ -29,7 +30,6 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.OverwriteByExpression;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.catalyst.rules.Rule;
-import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.execution.datasources.SaveIntoDataSourceCommand;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 
@@ -54,12 +54,13 @@ final class TakePathWrites extends Rule<LogicalPlan> {
     if (plan instanceof V2WriteCommand command
         && (plan instanceof AppendData || plan instanceof OverwriteByExpression)
         && command.table() instanceof DataSourceV2Relation relation
-        && relation.catalog().isEmpty()
-        && relation.table() instanceof SparkTable loaded
-        && loaded.getTable() instanceof FileStoreTable table
-        && isOurs(command.query(), table)) {
+        && relation.catalog().isEmpty()) {
       Map<String, String> options = relation.options().asCaseSensitiveMap();
-      return take(command.query(), table, options, plan instanceof OverwriteByExpression);
+      return PaimonTables.of(relation.table())
+          .filter(table -> isOurs(command.query(), table))
+          .map(
+              table -> take(command.query(), table, options, plan instanceof OverwriteByExpression))
+          .orElse(plan);
     }
     return plan;
   }
@@ -67,16 +68,14 @@ final class TakePathWrites extends Rule<LogicalPlan> {
   private Optional<LogicalPlan> takeV1(SaveIntoDataSourceCommand save, SparkSource source) {
     Map<String, String> options = Scala.map(save.options());
     boolean idempotent = TxnId.isMentionedIn(session, options);
-    var input = save.query().schema();
-    // Paimon refuses the other modes, and anything that is not a data table.
-    if ((idempotent || ChangeInput.mayBe(input) || JudgedQuery.readsFeed(save.query()))
-        && (save.mode() == SaveMode.Append || save.mode() == SaveMode.Overwrite)
-        && source.getTable(input, new Transform[0], options) instanceof SparkTable loaded
-        && loaded.getTable() instanceof FileStoreTable table
-        && (idempotent || isOurs(save.query(), table))) {
-      return Optional.of(take(save.query(), table, options, save.mode() == SaveMode.Overwrite));
+    if (!idempotent
+        && !ChangeInput.mayBe(save.query().schema())
+        && !JudgedQuery.readsFeed(save.query())) {
+      return Optional.empty();
     }
-    return Optional.empty();
+    return PaimonTables.savedTo(save, source)
+        .filter(table -> idempotent || isOurs(save.query(), table))
+        .map(table -> take(save.query(), table, options, save.mode() == SaveMode.Overwrite));
   }
 
   private LogicalPlan take(
@@ -94,8 +93,7 @@ final class TakePathWrites extends Rule<LogicalPlan> {
             write.accept(table);
           }
         };
-    return new NestedWrite("SpillwaySave " + table.fullName(), table, body)
-        .command(query, options, overwrites);
+    return NestedWrite.ofSave(table, body).command(query, options, overwrites);
   }
 
   private static void checkIsWhole(Feed feed) {
@@ -122,8 +120,7 @@ final class TakePathWrites extends Rule<LogicalPlan> {
             .sources()
             .flatMap(it -> SavedRange.of(session, query, it, table, options, overwrites));
     if (range.filter(SavedRange::isDone).isPresent()) {
-      // Whoever waits for an observation would wait for ever.
-      rows.write().format("noop").mode(SaveMode.Append).save();
+      Observations.complete(session, query.plan());
       return;
     }
     TableInput input = TableInput.bind(query, rows, table, Options.fromMap(options));

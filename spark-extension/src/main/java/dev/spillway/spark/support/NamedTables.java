@@ -1,12 +1,12 @@
 package dev.spillway.spark.support;
 
 import dev.spillway.SpillwayException;
+import dev.spillway.spark.paimon.PaimonTables;
 import dev.spillway.spark.shim.Scala;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
@@ -74,10 +74,7 @@ record NamedTables(String function) {
   /** Through Spark's catalog, which applies the session's options as it does for a job. */
   private Optional<FileStoreTable> load(TableCatalog catalog, Identifier name) {
     try {
-      return catalog.loadTable(name) instanceof SparkTable paimon
-              && paimon.getTable() instanceof FileStoreTable table
-          ? Optional.of(table)
-          : Optional.empty();
+      return PaimonTables.of(catalog.loadTable(name));
     } catch (NoSuchTableException e) {
       return Optional.empty();
     }

@@ -1,6 +1,7 @@
 package dev.spillway.spark.view;
 
 import dev.spillway.changelog.ChangeReadException;
+import dev.spillway.spark.paimon.PaimonTables;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.StoredQueries;
 import dev.spillway.spark.shim.Trees;
@@ -14,7 +15,6 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.paimon.CoreOptions;
-import org.apache.paimon.spark.PaimonSparkTableBase;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -188,15 +188,13 @@ public final class ViewQuery {
 
   /** Empty with read options, time travel or metadata columns, and for any other kind of table. */
   private static Optional<FileStoreTable> plainRead(DataSourceV2Relation relation) {
-    if (relation.table() instanceof PaimonSparkTableBase loaded
-        && loaded.getTable() instanceof FileStoreTable table
-        && relation.options().isEmpty()
-        && Set.of(CoreOptions.StartupMode.LATEST_FULL, CoreOptions.StartupMode.LATEST)
-            .contains(table.coreOptions().startupMode())
-        && ViewPlans.columnsOf(relation).stream()
-            .allMatch(it -> table.rowType().containsField(it.name()))) {
-      return Optional.of(table);
-    }
-    return Optional.empty();
+    return PaimonTables.of(relation.table())
+        .filter(
+            table ->
+                relation.options().isEmpty()
+                    && Set.of(CoreOptions.StartupMode.LATEST_FULL, CoreOptions.StartupMode.LATEST)
+                        .contains(table.coreOptions().startupMode())
+                    && ViewPlans.columnsOf(relation).stream()
+                        .allMatch(it -> table.rowType().containsField(it.name())));
   }
 }

@@ -1,9 +1,9 @@
 package dev.spillway.spark.view.plan;
 
+import dev.spillway.spark.paimon.PaimonTables;
 import dev.spillway.spark.shim.StoredQueries;
 import dev.spillway.spark.view.ViewDefinition;
 import java.util.Optional;
-import org.apache.paimon.spark.PaimonSparkTableBase;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.ResolvedTable;
@@ -18,10 +18,7 @@ final class Relations {
   private Relations() {}
 
   static Optional<FileStoreTable> viewOf(Table table) {
-    return table instanceof PaimonSparkTableBase paimon
-            && paimon.getTable() instanceof FileStoreTable stored
-        ? Optional.of(stored).filter(Relations::isView)
-        : Optional.empty();
+    return PaimonTables.of(table).filter(Relations::isView);
   }
 
   static boolean isView(FileStoreTable table) {

@@ -1,5 +1,6 @@
 package dev.spillway.spark.write.plan;
 
+import dev.spillway.spark.paimon.PaimonTables;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.WriteRequest;
 import dev.spillway.spark.write.WriteTarget;
@@ -10,13 +11,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import org.apache.paimon.options.Options;
-import org.apache.paimon.spark.SparkSource;
-import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.spark.commands.PaimonDynamicPartitionOverwriteCommand;
 import org.apache.paimon.spark.write.BaseWriteBuilder;
-import org.apache.paimon.spark.write.PaimonV2Write;
-import org.apache.paimon.spark.write.PaimonWrite;
-import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.AppendData;
@@ -24,14 +20,11 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.OverwriteByExpression;
 import org.apache.spark.sql.catalyst.plans.logical.OverwritePartitionsDynamic;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
-import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.Table;
-import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.write.LogicalWriteInfoImpl;
 import org.apache.spark.sql.connector.write.SupportsOverwrite;
-import org.apache.spark.sql.connector.write.Write;
 import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Strategy$;
@@ -58,17 +51,14 @@ final class CatalogWrites {
   }
 
   static boolean isPaimon(Table table) {
-    return table instanceof SparkTable paimon
-        ? paimon.getTable() instanceof FileStoreTable
-        : table instanceof StagedTable
-            && SparkSource.NAME().equals(table.properties().get(TableCatalog.PROP_PROVIDER));
+    return PaimonTables.of(table).isPresent() || PaimonTables.isStaged(table);
   }
 
   /** Empty if the command is no insert, or is one that stock is about to refuse. */
   Optional<WriteRequest> request() {
     if (command instanceof AppendData append) {
       Map<String, String> options = optionsOf(append.writeOptions());
-      return tableOf(stockBuilder(options))
+      return PaimonTables.writtenBy(stockBuilder(options))
           .map(table -> request(WriteTarget.append(table), append.analyzedQuery(), options));
     } else if (command instanceof OverwriteByExpression overwrite) {
       Map<String, String> options = optionsOf(overwrite.writeOptions());
@@ -76,7 +66,7 @@ final class CatalogWrites {
           .map(target -> request(target, overwrite.analyzedQuery(), options));
     } else if (command instanceof OverwritePartitionsDynamic overwrite) {
       Map<String, String> options = optionsOf(overwrite.writeOptions());
-      return tableOf(stockBuilder(options))
+      return PaimonTables.writtenBy(stockBuilder(options))
           .map(table -> request(WriteTarget.overwriteDynamic(table), Option.empty(), options));
     } else if (command instanceof PaimonDynamicPartitionOverwriteCommand overwrite) {
       // Only this command of stock's also takes its write options from the table.
@@ -113,14 +103,6 @@ final class CatalogWrites {
                 Optional.empty()));
   }
 
-  private static Optional<FileStoreTable> tableOf(WriteBuilder builder) {
-    Write write = builder.build();
-    if (write instanceof PaimonWrite v1) {
-      return Optional.of(v1.table());
-    }
-    return write instanceof PaimonV2Write v2 ? Optional.of(v2.table()) : Optional.empty();
-  }
-
   private static Optional<WriteTarget> overwriteTarget(WriteBuilder builder, Expression condition) {
     if (!(builder instanceof BaseWriteBuilder stock)) {
       return Optional.empty();
@@ -140,6 +122,6 @@ final class CatalogWrites {
         stock.isTruncate(all)
             ? Map.of()
             : Scala.map(stock.convertPartitionFilterToMap(all, stock.partitionRowType()));
-    return tableOf(stock).map(table -> WriteTarget.overwrite(table, partition));
+    return PaimonTables.writtenBy(stock).map(table -> WriteTarget.overwrite(table, partition));
   }
 }

@@ -1,9 +1,13 @@
 package dev.spillway.spark.write.plan;
 
+import dev.spillway.spark.paimon.PaimonTables;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.PlanCopies;
+import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.Shells;
 import dev.spillway.spark.shim.WriteCommands;
+import dev.spillway.spark.sink.DatasetWrite;
+import dev.spillway.spark.sink.NestedWrite;
 import dev.spillway.spark.write.CommitProtocol;
 import dev.spillway.spark.write.PlannedWrite;
 import dev.spillway.spark.write.WriteRequest;
@@ -15,8 +19,10 @@ import dev.spillway.spark.write.rowlevel.RowLevelStatement;
 import dev.spillway.spark.write.rowlevel.StagedFiles;
 import java.util.List;
 import java.util.Optional;
+import org.apache.paimon.options.Options;
 import org.apache.paimon.spark.SparkSource;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
@@ -77,12 +83,33 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
       PlannedTable.of(session, plan).ifPresent(table -> ReplaceTableGuard.check(session, table));
     } else if (plan instanceof SaveIntoDataSourceCommand save
         && save.dataSource() instanceof SparkSource stock) {
-      Settings settings = Settings.of(session);
-      if (settings.write()) {
-        return PlanCopies.withSource(save, new PathWrite(stock, settings));
-      }
+      return chooseForSave(save, stock);
     }
     return plan;
+  }
+
+  private LogicalPlan chooseForSave(SaveIntoDataSourceCommand save, SparkSource stock) {
+    Settings settings = Settings.of(session);
+    Optional<FileStoreTable> table =
+        settings.write() ? PaimonTables.savedTo(save, stock) : Optional.empty();
+    if (table.isEmpty()) {
+      return save;
+    }
+    var write =
+        new DatasetWrite(
+            settings,
+            Options.fromMap(Scala.map(save.options())),
+            save.mode() == SaveMode.Overwrite);
+    WriterChoice choice =
+        write.request(session, table.get(), save.query().schema()).choice(settings);
+    if (choice instanceof WriterChoice.Columnar) {
+      return PlanCopies.withSource(
+          save,
+          NestedWrite.ofSave(
+              table.get(), rows -> write.run(table.get(), rows, CommitProtocol.STATEMENT, null)));
+    }
+    save.setTagValue(CHOICE, choice);
+    return save;
   }
 
   private LogicalPlan chooseForInsert(V2WriteCommand command, DataSourceV2Relation relation) {

@@ -7,13 +7,13 @@ import dev.spillway.spark.commit.CompactionCommit;
 import dev.spillway.spark.commit.LatestSchema;
 import dev.spillway.spark.commit.Reruns;
 import dev.spillway.spark.compact.CompactionJob;
+import dev.spillway.spark.paimon.PaimonTables;
 import dev.spillway.spark.shim.Shells;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import org.apache.paimon.CoreOptions.OrderType;
 import org.apache.paimon.partition.PartitionPredicate;
-import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.spark.SparkUtils;
 import org.apache.paimon.spark.procedure.Procedure;
 import org.apache.paimon.spark.procedure.ProcedureParameter;
@@ -70,9 +70,9 @@ final class ColumnarCompactProcedure implements Procedure {
   private InternalRow[] compactOrDelegate(InternalRow values) {
     CompactArguments arguments = CompactArguments.of(parameters(), values);
     DataSourceV2Relation relation = arguments.areConsistent() ? find(arguments.table()) : null;
-    if (relation == null
-        || !(relation.table() instanceof SparkTable found)
-        || !(found.getTable() instanceof FileStoreTable stored)) {
+    FileStoreTable stored =
+        relation == null ? null : PaimonTables.of(relation.table()).orElse(null);
+    if (relation == null || stored == null) {
       return paimons.call(values);
     }
     FileStoreTable table = LatestSchema.of(stored).copy(arguments.tableOptions());

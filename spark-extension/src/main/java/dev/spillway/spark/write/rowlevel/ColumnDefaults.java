@@ -1,6 +1,5 @@
 package dev.spillway.spark.write.rowlevel;
 
-import dev.spillway.spark.input.TableColumns;
 import dev.spillway.spark.shim.Scala;
 import java.util.List;
 import org.apache.paimon.casting.DefaultValueRow;
@@ -25,10 +24,6 @@ import org.apache.spark.sql.types.DataType;
 record ColumnDefaults(FileStoreTable table) {
   List<String> columns() {
     return fields().stream().filter(ColumnDefaults::replacesNull).map(DataField::name).toList();
-  }
-
-  FileStoreTable tableWithout() {
-    return TableColumns.withoutDefaults(table);
   }
 
   /** An inserted value. Metadata columns may follow the table's. */

@@ -1,5 +1,6 @@
 package dev.spillway.spark.write.rowlevel;
 
+import dev.spillway.spark.input.TableColumns;
 import dev.spillway.spark.shim.Catalyst;
 import dev.spillway.spark.shim.PlanCopies;
 import dev.spillway.spark.shim.Scala;
@@ -52,7 +53,7 @@ final class Corrections {
     DataSourceV2Relation target =
         PlanCopies.withColumns(
             relation, chars.asStored(), relation.identifier().map(Uncached::new));
-    FileStoreTable written = defaults.tableWithout();
+    FileStoreTable written = TableColumns.withoutDefaults(defaults.table());
     if (command instanceof DeleteFromPaimonTableCommand delete) {
       return new DeleteFromPaimonTableCommand(
           target, Rows.withoutKindField(written), chars.read(delete.condition()));

@@ -3,6 +3,8 @@ package dev.spillway.spark.write.rowlevel;
 import dev.spillway.arrow.Refusal;
 import dev.spillway.spark.commit.CommitGuard;
 import dev.spillway.spark.commit.GuardedTables;
+import dev.spillway.spark.paimon.PaimonCommands;
+import dev.spillway.spark.paimon.PaimonTables;
 import dev.spillway.spark.shim.PlanCopies;
 import dev.spillway.spark.shim.RowLevelPlans;
 import dev.spillway.spark.shim.Scala;
@@ -12,11 +14,9 @@ import dev.spillway.spark.write.InputSupport;
 import dev.spillway.spark.write.StockWrite;
 import dev.spillway.spark.write.WriterChoice;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.paimon.Snapshot.Operation;
-import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.spark.SparkTypeUtils;
 import org.apache.paimon.spark.catalyst.analysis.PaimonRelation;
 import org.apache.paimon.spark.commands.DeleteFromPaimonTableCommand;
@@ -43,22 +43,17 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operation operation) {
   /** Empty for any other statement. */
   public static Optional<RowLevelStatement> of(LogicalPlan plan) {
-    if (plan instanceof RowLevelWrite rewrite
-        && rewrite.originalTable() instanceof DataSourceV2Relation relation
-        && relation.table() instanceof SparkTable paimon
-        && paimon.getTable() instanceof FileStoreTable table) {
-      Operation operation = Operation.valueOf(rewrite.operation().command().name());
-      return Optional.of(new RowLevelStatement(plan, table, operation));
+    if (plan instanceof RowLevelWrite rewrite) {
+      return PaimonTables.ofRelation((LogicalPlan) rewrite.originalTable())
+          .map(
+              table ->
+                  new RowLevelStatement(
+                      plan, table, Operation.valueOf(rewrite.operation().command().name())));
     }
-    if (plan instanceof WithFileStoreTable command) {
-      // By name, which also finds the commands for tables with data evolution.
-      return RowLevelSupport.OPERATIONS.stream()
-          .filter(
-              operation -> plan.nodeName().toUpperCase(Locale.ROOT).startsWith(operation.name()))
-          .findFirst()
-          .map(operation -> new RowLevelStatement(plan, command.table(), operation));
-    }
-    return Optional.empty();
+    return PaimonCommands.rowLevelOperationOf(plan.getClass())
+        .map(
+            operation ->
+                new RowLevelStatement(plan, ((WithFileStoreTable) plan).table(), operation));
   }
 
   /** The same statement under a {@link CommitGuard}, whichever writer runs it. */

@@ -12,7 +12,7 @@ import org.apache.paimon.table.FileStoreTable;
 
 /** Which of a table's UPDATE, DELETE and MERGE statements the columnar writer takes. */
 public final class RowLevelSupport {
-  static final List<Operation> OPERATIONS =
+  private static final List<Operation> OPERATIONS =
       List.of(Operation.DELETE, Operation.UPDATE, Operation.MERGE);
 
   private RowLevelSupport() {}

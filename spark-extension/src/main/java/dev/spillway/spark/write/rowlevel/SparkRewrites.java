@@ -1,5 +1,6 @@
 package dev.spillway.spark.write.rowlevel;
 
+import dev.spillway.spark.input.TableColumns;
 import dev.spillway.spark.shim.Catalyst;
 import dev.spillway.spark.shim.Scala;
 import java.io.IOException;
@@ -128,7 +129,7 @@ record SparkRewrites(
   }
 
   private StagedFiles newFiles() {
-    return new StagedFiles(session, new ColumnDefaults(table).tableWithout(), operation);
+    return new StagedFiles(session, TableColumns.withoutDefaults(table), operation);
   }
 
   /** Inserted rows have no id yet. They go to files of their own, which the commit numbers. */

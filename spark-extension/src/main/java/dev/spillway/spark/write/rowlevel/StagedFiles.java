@@ -3,6 +3,7 @@ package dev.spillway.spark.write.rowlevel;
 import dev.spillway.arrow.file.UncommittedFiles;
 import dev.spillway.spark.commit.CommitGuard;
 import dev.spillway.spark.commit.GuardedTables;
+import dev.spillway.spark.input.TableColumns;
 import dev.spillway.spark.shim.PlanCopies;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.CommitProtocol;
@@ -62,7 +63,7 @@ public final class StagedFiles implements CommitProtocol, AutoCloseable {
 
   /** For rows that only move to other files. */
   public static StagedFiles forCarriedRows(SparkSession session, FileStoreTable table) {
-    return new StagedFiles(session, new ColumnDefaults(table).tableWithout(), Operation.WRITE);
+    return new StagedFiles(session, TableColumns.withoutDefaults(table), Operation.WRITE);
   }
 
   /** A relation's rows exactly as they are stored, in the form that {@link #write} takes. */
