@@ -8,6 +8,8 @@ import org.apache.paimon.schema.TableSchema;
 import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DataTypeChecks;
+import org.apache.paimon.types.DataTypeFamily;
+import org.apache.paimon.types.DataTypeRoot;
 
 /** Refuses the tables whose changes cannot be rebuilt exactly from their data files. */
 public final class SupportedTables {
@@ -146,11 +148,9 @@ public final class SupportedTables {
   }
 
   private static boolean holdsBlobOrVector(DataType type) {
-    return switch (type.getTypeRoot()) {
-      case BLOB, VECTOR -> true;
-      case ARRAY, MAP, ROW ->
-          DataTypeChecks.getNestedTypes(type).stream().anyMatch(SupportedTables::holdsBlobOrVector);
-      default -> false;
-    };
+    return type.isAnyOf(DataTypeRoot.BLOB, DataTypeRoot.VECTOR)
+        || (type.is(DataTypeFamily.CONSTRUCTED)
+            && DataTypeChecks.getNestedTypes(type).stream()
+                .anyMatch(SupportedTables::holdsBlobOrVector));
   }
 }

@@ -66,7 +66,10 @@ public final class PaimonValues {
           new GenericVariant(
               ((BytesColumn) column.children().get(0)).bytesAt(row),
               ((BytesColumn) column.children().get(1)).bytesAt(row));
-      default -> timestamp(column, type, row);
+      case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
+          timestamp(column, type, row);
+      case TIME_WITHOUT_TIME_ZONE, MULTISET, GEOMETRY, GEOGRAPHY, BLOB, VECTOR ->
+          throw PhysicalType.noFormFor(type);
     };
   }
 
@@ -123,7 +126,10 @@ public final class PaimonValues {
         appendBytes(column.children().get(1), ((Variant) value).metadata());
         ((StructColumn) column).appendRows(1);
       }
-      default -> appendTimestamp(column, type, (Timestamp) value);
+      case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
+          appendTimestamp(column, type, (Timestamp) value);
+      case TIME_WITHOUT_TIME_ZONE, MULTISET, GEOMETRY, GEOGRAPHY, BLOB, VECTOR ->
+          throw PhysicalType.noFormFor(type);
     }
   }
 

@@ -47,7 +47,8 @@ public enum PhysicalType {
       case ARRAY -> ARRAY;
       case MAP -> MAP;
       case ROW, VARIANT -> STRUCT;
-      default -> throw new IllegalArgumentException("No columnar form for " + type);
+      case TIME_WITHOUT_TIME_ZONE, MULTISET, GEOMETRY, GEOGRAPHY, BLOB, VECTOR ->
+          throw noFormFor(type);
     };
   }
 
@@ -105,6 +106,10 @@ public enum PhysicalType {
       case ARRAY, MAP -> new ListColumn(allocator, children.get(0));
       case STRUCT -> new StructColumn(allocator, children);
     };
+  }
+
+  public static IllegalArgumentException noFormFor(DataType type) {
+    return new IllegalArgumentException("No columnar form for " + type);
   }
 
   public static int precision(DataType type) {

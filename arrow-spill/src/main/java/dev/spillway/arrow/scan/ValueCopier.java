@@ -61,7 +61,19 @@ final class ValueCopier {
         }
         ((StructColumn) column).appendRows(1);
       }
-      default -> PaimonValues.append(column, type, InternalRowUtils.get(source, position, type));
+      case BOOLEAN,
+          TINYINT,
+          SMALLINT,
+          FLOAT,
+          DECIMAL,
+          BINARY,
+          VARBINARY,
+          VARIANT,
+          TIMESTAMP_WITHOUT_TIME_ZONE,
+          TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
+          PaimonValues.append(column, type, InternalRowUtils.get(source, position, type));
+      case TIME_WITHOUT_TIME_ZONE, MULTISET, GEOMETRY, GEOGRAPHY, BLOB, VECTOR ->
+          throw PhysicalType.noFormFor(type);
     }
   }
 

@@ -41,7 +41,7 @@ final class VectorCopier {
   static @Nullable VectorCopier of(DataType type, Column target) {
     return switch (PhysicalType.of(type)) {
       case BOOLEAN, INT, LONG, FLOAT, DOUBLE, BYTES -> new VectorCopier(type, target);
-      default -> null;
+      case WIDE_DECIMAL, INT96, ARRAY, MAP, STRUCT -> null;
     };
   }
 
@@ -160,11 +160,26 @@ final class VectorCopier {
       case DECIMAL -> decodeDecimals((DecimalColumnVector) vector, (DecimalType) type, from, to);
       case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
           decodeTimestamps((TimestampColumnVector) vector, PhysicalType.precision(type), from, to);
-      default -> {
+      case INTEGER, DATE -> {
         for (int row = from; row < to; row++) {
           numbers[row] = ((IntColumnVector) vector).getInt(row);
         }
       }
+      case CHAR,
+          VARCHAR,
+          BINARY,
+          VARBINARY,
+          ARRAY,
+          MAP,
+          ROW,
+          VARIANT,
+          TIME_WITHOUT_TIME_ZONE,
+          MULTISET,
+          GEOMETRY,
+          GEOGRAPHY,
+          BLOB,
+          VECTOR ->
+          throw new IllegalStateException(type + " is no number");
     }
   }
 

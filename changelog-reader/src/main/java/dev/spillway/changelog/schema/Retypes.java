@@ -103,7 +103,19 @@ final class Retypes {
               : from.is(DataTypeRoot.DATE) && to.is(DataTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE);
       case ARRAY, MAP -> sameRoot && keepsElements(from, to);
       case ROW -> sameRoot && keepsFields((RowType) from, (RowType) to);
-      default -> false;
+      case BOOLEAN,
+          TINYINT,
+          CHAR,
+          BINARY,
+          DATE,
+          VARIANT,
+          TIME_WITHOUT_TIME_ZONE,
+          MULTISET,
+          GEOMETRY,
+          GEOGRAPHY,
+          BLOB,
+          VECTOR ->
+          false;
     };
   }
 

@@ -72,7 +72,8 @@ final class RowStage {
         case INT, FLOAT, LONG, DOUBLE, SMALL_DECIMAL ->
             drainNumbers(i, (FixedColumn) loader.column());
         case STRING, BINARY -> drainBytes(i, (BytesColumn) loader.column());
-        default -> drainValues(i, loader);
+        case BOOLEAN, BYTE, SHORT, WIDE_DECIMAL, TIMESTAMP, ARRAY, MAP, STRUCT, VARIANT ->
+            drainValues(i, loader);
       }
     }
     rows = 0;

@@ -45,7 +45,8 @@ enum SparkValueKind {
       case MAP -> MAP;
       case ROW -> STRUCT;
       case VARIANT -> VARIANT;
-      default -> throw new IllegalArgumentException("No columnar form for " + type);
+      case TIME_WITHOUT_TIME_ZONE, MULTISET, GEOMETRY, GEOGRAPHY, BLOB, VECTOR ->
+          throw PhysicalType.noFormFor(type);
     };
   }
 }

@@ -95,13 +95,15 @@ final class VectorLoader {
       case SHORT -> fixed.append(vector.getShorts(from, count), 0, count);
       case FLOAT -> fixed.append(vector.getFloats(from, count), 0, count);
       case DOUBLE -> fixed.append(vector.getDoubles(from, count), 0, count);
-      default -> {
+      case INT, LONG, SMALL_DECIMAL -> {
         if (fixed.width() == Long.BYTES) {
           fixed.append(vector.getLongs(from, count), 0, count);
         } else {
           fixed.append(vector.getInts(from, count), 0, count);
         }
       }
+      case WIDE_DECIMAL, TIMESTAMP, STRING, BINARY, ARRAY, MAP, STRUCT, VARIANT ->
+          throw new IllegalStateException(source + " is no number");
     }
     if (vector.hasNull()) {
       for (int row = from; row < to; row++) {

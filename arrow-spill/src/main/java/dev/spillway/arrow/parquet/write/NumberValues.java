@@ -86,7 +86,9 @@ final class NumberValues extends ValueEncoder {
         case INT -> statistics.updateStats((int) bound);
         case FLOAT -> statistics.updateStats(FloatOrder.toFloat((int) bound));
         case DOUBLE -> statistics.updateStats(FloatOrder.toDouble(bound));
-        default -> statistics.updateStats(bound);
+        case LONG -> statistics.updateStats(bound);
+        case BYTES, WIDE_DECIMAL, INT96, ARRAY, MAP, STRUCT ->
+            throw new IllegalStateException(form + " is no number");
       }
     }
     min = Long.MAX_VALUE;

@@ -53,7 +53,8 @@ abstract sealed class ValueEncoder permits NumberValues, BytesValues {
       PhysicalType form, ColumnDescriptor column, int leaves, EncoderScratch scratch) {
     return switch (form) {
       case BYTES, WIDE_DECIMAL, INT96 -> new BytesValues(form, column, leaves, scratch);
-      default -> new NumberValues(form, column, leaves, scratch);
+      case BOOLEAN, INT, LONG, FLOAT, DOUBLE -> new NumberValues(form, column, leaves, scratch);
+      case ARRAY, MAP, STRUCT -> throw new IllegalArgumentException(form + " is no leaf");
     };
   }
 
