@@ -36,14 +36,27 @@ final class RunMerge implements AutoCloseable {
       return;
     }
     SortedMerge merge = new SortedMerge(format, runs);
-    for (int parts = merge.findBlock(); parts > 0; parts = merge.findBlock()) {
-      if (parts == 1) {
-        merge.takeBlock(sink);
-      } else {
-        merge.takeBlock(block::append);
-        sortBlock(sink);
-      }
+    for (boolean more = true; more; ) {
+      more = mergeBlock(merge, sink);
     }
+  }
+
+  /** Gives the sink the next rows in order. Returns false at the end. */
+  boolean mergeBlock(SortedMerge merge, BatchConsumer sink) throws IOException {
+    int parts = merge.findBlock();
+    if (parts == 1) {
+      merge.takeBlock(sink);
+    } else if (parts > 1) {
+      merge.takeBlock(block::append);
+      sort(block, sink);
+      block.reset(limits.keptBytes());
+    }
+    return parts > 0;
+  }
+
+  void sort(Batch batch, BatchConsumer sink) throws IOException {
+    rows = RowSorter.range(rows, 0, batch.rows());
+    sorted.emit(batch, rows, batch.rows(), sink);
   }
 
   long retainedBytes() {
@@ -74,11 +87,5 @@ final class RunMerge implements AutoCloseable {
       sink.accept(block, 0, block.rows());
       block.reset(limits.keptBytes());
     }
-  }
-
-  private void sortBlock(BatchConsumer sink) throws IOException {
-    rows = RowSorter.range(rows, 0, block.rows());
-    sorted.emit(block, rows, block.rows(), sink);
-    block.reset(limits.keptBytes());
   }
 }

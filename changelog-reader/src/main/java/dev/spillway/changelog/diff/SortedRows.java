@@ -2,17 +2,13 @@ package dev.spillway.changelog.diff;
 
 import dev.spillway.arrow.Closing;
 import dev.spillway.arrow.buffer.BufferLimits;
-import dev.spillway.arrow.buffer.RunBuffer;
-import dev.spillway.arrow.buffer.SortedOutput;
+import dev.spillway.arrow.buffer.ExternalSort;
 import dev.spillway.arrow.bytes.GrowableBytes;
 import dev.spillway.arrow.column.Batch;
-import dev.spillway.arrow.column.BatchSource;
 import dev.spillway.arrow.column.BytesColumn;
 import dev.spillway.arrow.column.FixedColumn;
 import dev.spillway.arrow.record.OrderedBytes;
 import dev.spillway.arrow.record.RunFormat;
-import dev.spillway.arrow.sort.RowSorter;
-import dev.spillway.arrow.sort.SortedMerge;
 import dev.spillway.arrow.spill.SpillFiles;
 import dev.spillway.changelog.cache.ReadMemory;
 import dev.spillway.changelog.cache.TaskRead;
@@ -37,18 +33,18 @@ final class SortedRows implements RunFormat, Closeable {
   private final BufferLimits limits;
   private final ReadMemory.Share memory;
   private final SpillFiles files;
-  private final RunBuffer runs;
-  private final SortedOutput sorted;
-  private final RowSorter sorter = new RowSorter();
+  private final ExternalSort sort;
   private final GrowableBytes encoded = new GrowableBytes();
 
-  /** The rows of the next run, and later those that are being read. */
-  private final Batch block;
+  /** The rows of the next run. */
+  private final Batch pending;
 
   private final Batch values;
-  private List<BatchSource> sources = List.of();
-  private @Nullable SortedMerge merge;
-  private int[] rows = new int[0];
+
+  /** The rows that are being read. */
+  private Batch block;
+
+  private boolean ended;
   private int position;
 
   SortedRows(List<DataType> types, OrderedBytes order, TaskRead task) {
@@ -57,10 +53,10 @@ final class SortedRows implements RunFormat, Closeable {
     this.limits = BufferLimits.of(task.table.paimon());
     this.memory = task.memory.newShare();
     this.files = SpillFiles.of(task.scope.disk(), task.table.store().options());
-    this.runs = new RunBuffer(this, limits, task.allocator, files);
-    this.sorted = new SortedOutput(this, limits, task.allocator);
-    this.block = newBatch(task.allocator);
-    this.values = new Batch(block.columns().subList(0, types.size()));
+    this.sort = new ExternalSort(this, limits, task.allocator, files);
+    this.pending = newBatch(task.allocator);
+    this.block = pending;
+    this.values = new Batch(pending.columns().subList(0, types.size()));
   }
 
   void add(Batch batch, int[] chosen, int count) throws IOException {
@@ -68,29 +64,23 @@ final class SortedRows implements RunFormat, Closeable {
     for (int i = 0; i < count; i++) {
       encoded.clear();
       order.write(batch, chosen[i], encoded);
-      sortBytes(block).appendBytes(encoded.array(), 0, encoded.size());
+      sortBytes(pending).appendBytes(encoded.array(), 0, encoded.size());
     }
-    if (block.bytes() >= RUN_BYTES) {
+    if (pending.bytes() >= RUN_BYTES) {
       seal();
     }
   }
 
   /** Ends the adding. Tells whether any row is unread, and loads more if none is in the block. */
   boolean load() throws IOException {
-    if (merge == null) {
-      // Rows that fit one block need no run.
-      if (!runs.isEmpty()) {
-        seal();
-      }
-      sources = runs.drain();
-      merge = new SortedMerge(this, sources);
-      sortBlock();
+    if (pending.rows() > 0) {
+      seal();
     }
-    if (!hasRow()) {
-      block.reset(limits.keptBytes());
-      merge.findBlock();
-      merge.takeBlock(block::append);
-      sortBlock();
+    if (!ended && !hasRow()) {
+      Batch next = sort.next();
+      ended = next == null;
+      block = next == null ? pending : next;
+      position = 0;
     }
     return hasRow();
   }
@@ -106,12 +96,12 @@ final class SortedRows implements RunFormat, Closeable {
 
   /** Orders the first unread rows of both. */
   int compareTo(SortedRows other) {
-    return compare(block, rows[position], other.block, other.rows[other.position]);
+    return compare(block, position, other.block, other.position);
   }
 
   /** The first unread row of the block, which is then read. */
   int take() {
-    return rows[position++];
+    return position++;
   }
 
   @Override
@@ -137,21 +127,14 @@ final class SortedRows implements RunFormat, Closeable {
 
   @Override
   public void close() throws IOException {
-    Closing.all(List.<AutoCloseable>of(() -> Closing.all(sources), files, sorted, block, memory));
-  }
-
-  private void sortBlock() {
-    rows = RowSorter.range(rows, 0, block.rows());
-    sorter.sort(this, block, rows, block.rows());
-    position = 0;
+    Closing.all(List.of(sort, files, pending, memory));
   }
 
   private void seal() throws IOException {
-    rows = RowSorter.range(rows, 0, block.rows());
-    runs.seal(sink -> sorted.emit(block, rows, block.rows(), sink), block.bytes());
-    block.reset(limits.keptBytes());
-    if (runs.memoryBytes() > MOST_HELD || !memory.tryResize(runs.memoryBytes())) {
-      runs.spill();
+    sort.add(pending);
+    pending.reset(limits.keptBytes());
+    if (sort.retainedBytes() > MOST_HELD || !memory.tryResize(sort.retainedBytes())) {
+      sort.spill();
       memory.close();
     }
   }
