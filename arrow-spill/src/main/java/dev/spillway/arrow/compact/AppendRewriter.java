@@ -1,7 +1,5 @@
 package dev.spillway.arrow.compact;
 
-import dev.spillway.arrow.column.BatchSource;
-import dev.spillway.arrow.scan.DataFileReader;
 import dev.spillway.arrow.scan.Rows;
 import java.io.IOException;
 import java.util.List;
@@ -17,7 +15,6 @@ import org.apache.paimon.deletionvectors.BucketedDvMaintainer;
 import org.apache.paimon.deletionvectors.DeletionVector;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.operation.BucketedAppendFileStoreWrite;
-import org.apache.paimon.types.RowType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -100,16 +97,11 @@ final class AppendRewriter extends BucketedAppendFileStoreWrite {
     if (inputs.isEmpty()) {
       return List.of();
     }
-    RowType columns = rewrites.shape(0).layout().valueType();
-    DataFileReader files =
-        DataFileReader.ofRows(rewrites.table, columns, List.of(), rewrites.reads);
     try (Rewrites.Output output =
         rewrites.newOutput(partition, bucket, 0, inputs.get(0).minSequenceNumber())) {
+      var copy = new AppendCopy(rewrites, partition, bucket, output);
       for (DataFileMeta file : inputs) {
-        Rows live = Rows.ALL.without(vectors == null ? null : vectors.apply(file.fileName()));
-        try (BatchSource rows = files.open(partition, bucket, file, live)) {
-          output.copy(rows, () -> 0);
-        }
+        copy.add(file, Rows.ALL.without(vectors == null ? null : vectors.apply(file.fileName())));
       }
       return output.finish();
     }

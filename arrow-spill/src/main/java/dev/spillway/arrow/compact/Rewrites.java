@@ -6,6 +6,7 @@ import dev.spillway.arrow.column.BatchSource;
 import dev.spillway.arrow.file.DataFiles;
 import dev.spillway.arrow.file.FileShape;
 import dev.spillway.arrow.file.RollingWriter;
+import dev.spillway.arrow.parquet.write.StoredRowGroups;
 import dev.spillway.arrow.scan.ReadContext;
 import dev.spillway.arrow.task.Reservation;
 import java.io.Closeable;
@@ -121,6 +122,11 @@ final class Rewrites implements Closeable {
       for (Batch batch = source.next(); batch != null; batch = source.next()) {
         write(batch, 0, batch.rows(), inputBytes.getAsLong());
       }
+    }
+
+    void copy(StoredRowGroups source, int group) throws IOException {
+      writer.copy(source, group);
+      charge(files.retainedBytes());
     }
 
     void write(Batch batch, int from, int to, long otherBytes) throws IOException {

@@ -4,6 +4,7 @@ import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.parquet.write.EncoderScratch;
 import dev.spillway.arrow.parquet.write.ParquetEncoder;
 import dev.spillway.arrow.parquet.write.ParquetFile;
+import dev.spillway.arrow.parquet.write.StoredRowGroups;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -188,6 +189,12 @@ public final class DataFiles implements Closeable {
       }
       fileRows += to - from;
       encodeNanos += System.nanoTime() - start;
+    }
+
+    /** For a file without indexes. */
+    void copy(StoredRowGroups source, int group) throws IOException {
+      parquet.copy(source, group);
+      fileRows += source.rows(group);
     }
 
     Written finish() throws IOException {

@@ -161,7 +161,7 @@ public final class FileShape {
     return keys;
   }
 
-  ParquetSettings settings() {
+  public ParquetSettings settings() {
     return settings;
   }
 

@@ -2,6 +2,7 @@ package dev.spillway.arrow.file;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchConsumer;
+import dev.spillway.arrow.parquet.write.StoredRowGroups;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,17 +52,21 @@ public final class RollingWriter implements BatchConsumer {
   @Override
   public void accept(Batch batch, int from, int to) throws IOException {
     for (int start = from; start < to; ) {
-      FileWriter writer = current != null ? current : opener.open(finishedRows);
-      current = writer;
+      FileWriter writer = openFile();
       DataFiles.Open file = writer.file();
       int rows = to - start < 2 * SIZE_CHECK_ROWS ? to - start : SIZE_CHECK_ROWS;
       int end = start + (int) Math.min(rows, shape.targetRows() - file.rows());
       writer.accept(batch, start, end);
-      if (file.rows() >= shape.targetRows() || file.size() >= shape.targetBytes()) {
-        finishFile();
-      }
+      finishIfFull(file);
       start = end;
     }
+  }
+
+  /** Adds a row group of an append table as it is. */
+  public void copy(StoredRowGroups source, int group) throws IOException {
+    DataFiles.Open file = openFile().file();
+    file.copy(source, group);
+    finishIfFull(file);
   }
 
   /** Ends the open file, if there is one. Later rows go to a new one. */
@@ -77,5 +82,17 @@ public final class RollingWriter implements BatchConsumer {
   public List<DataFileMeta> finish() throws IOException {
     finishFile();
     return finished;
+  }
+
+  private FileWriter openFile() throws IOException {
+    FileWriter writer = current != null ? current : opener.open(finishedRows);
+    current = writer;
+    return writer;
+  }
+
+  private void finishIfFull(DataFiles.Open file) throws IOException {
+    if (file.rows() >= shape.targetRows() || file.size() >= shape.targetBytes()) {
+      finishFile();
+    }
   }
 }

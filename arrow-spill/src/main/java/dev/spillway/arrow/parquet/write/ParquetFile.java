@@ -69,6 +69,13 @@ public final class ParquetFile {
     }
   }
 
+  /** Ends the open row group, and adds one of another file. */
+  public void copy(StoredRowGroups source, int group) throws IOException {
+    flushRowGroup();
+    source.copy(group, writer);
+    chunkCount += pages.length;
+  }
+
   /** The bytes of the open row group, with its unfinished pages at their raw size. */
   public long bufferedBytes() {
     return bufferedBytes;
