@@ -1,5 +1,6 @@
 package dev.spillway.tests;
 
+import com.codahale.metrics.MetricFilter;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -12,6 +13,7 @@ import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.utils.FileIOUtils;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
+import org.apache.spark.metrics.source.PaimonMetricsSource$;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.connector.catalog.Identifier;
@@ -51,6 +53,8 @@ public final class TestSpark {
 
   /** A fresh session over the same warehouse that has never heard of Spillway. */
   public static SparkSession stock() {
+    // These gauges would keep the last write buffers of every table that stock has written.
+    PaimonMetricsSource$.MODULE$.metricRegistry().removeMatching(MetricFilter.ALL);
     return activate(STOCK.newSession());
   }
 
