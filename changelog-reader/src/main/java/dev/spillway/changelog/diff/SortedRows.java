@@ -74,7 +74,9 @@ final class SortedRows implements RunFormat, Closeable {
   /** Ends the adding. Tells whether any row is unread, and loads more if none is in the block. */
   boolean load() throws IOException {
     if (pending.rows() > 0) {
-      seal();
+      // The last rows take no more room as a run, so they stay in memory.
+      sort.add(pending);
+      pending.close();
     }
     if (!ended && !hasRow()) {
       Batch next = sort.next();

@@ -7,7 +7,10 @@ import org.apache.paimon.spark.commands.MergeIntoPaimonDataEvolutionTable;
 import org.apache.paimon.spark.commands.MergeIntoPaimonTable;
 import org.apache.paimon.spark.commands.UpdatePaimonDataEvolutionTableCommand;
 import org.apache.paimon.spark.commands.UpdatePaimonTableCommand;
+import org.apache.paimon.spark.commands.WithFileStoreTable;
+import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.utils.ExceptionUtils;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
 /**
  * What Paimon's connector tells only by its classes or its messages. {@code PaimonAssumptionsTest}
@@ -27,6 +30,13 @@ public final class PaimonCommands {
     return plan == MergeIntoPaimonTable.class || plan == MergeIntoPaimonDataEvolutionTable.class
         ? Optional.of(Operation.MERGE)
         : Optional.empty();
+  }
+
+  /** The target of such a command. */
+  public static FileStoreTable tableOf(LogicalPlan command) {
+    return command instanceof UpdatePaimonDataEvolutionTableCommand update
+        ? PaimonTables.of(update.v2Table()).orElseThrow()
+        : ((WithFileStoreTable) command).table();
   }
 
   /**

@@ -108,7 +108,8 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
           NestedWrite.ofSave(
               table.get(), rows -> write.run(table.get(), rows, CommitProtocol.STATEMENT, null)));
     }
-    save.setTagValue(CHOICE, choice);
+    // This command loses its tags on the way to the planner, and has no EXPLAIN.
+    choice.announce();
     return save;
   }
 

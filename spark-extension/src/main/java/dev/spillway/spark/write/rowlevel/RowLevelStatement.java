@@ -51,9 +51,7 @@ public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operatio
                       plan, table, Operation.valueOf(rewrite.operation().command().name())));
     }
     return PaimonCommands.rowLevelOperationOf(plan.getClass())
-        .map(
-            operation ->
-                new RowLevelStatement(plan, ((WithFileStoreTable) plan).table(), operation));
+        .map(operation -> new RowLevelStatement(plan, PaimonCommands.tableOf(plan), operation));
   }
 
   /** The same statement under a {@link CommitGuard}, whichever writer runs it. */
