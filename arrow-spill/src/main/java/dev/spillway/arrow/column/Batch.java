@@ -11,11 +11,14 @@ public final class Batch implements AutoCloseable {
   private static final long IDLE_BYTES_PER_COLUMN = 2048;
 
   private final List<Column> columns;
+  // Loops over rows ask for a column each time, and a list has several classes.
+  private final Column[] byIndex;
   private long mostBytes;
 
   /** A batch over existing columns, which it shares with their owner. */
   public Batch(List<Column> columns) {
     this.columns = List.copyOf(columns);
+    this.byIndex = columns.toArray(new Column[0]);
   }
 
   public static Batch of(List<DataType> types, BufferAllocator allocator) {
@@ -27,16 +30,16 @@ public final class Batch implements AutoCloseable {
   }
 
   public Column column(int index) {
-    return columns.get(index);
+    return byIndex[index];
   }
 
   public int rows() {
-    return columns.get(0).size();
+    return byIndex[0].size();
   }
 
   public long bytes() {
     long bytes = 0;
-    for (Column column : columns) {
+    for (Column column : byIndex) {
       bytes += column.bytes(0, column.size());
     }
     return bytes;

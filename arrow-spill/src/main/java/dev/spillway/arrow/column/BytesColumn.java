@@ -225,6 +225,25 @@ public final class BytesColumn extends Column {
     return Integer.compare(length, otherLength);
   }
 
+  /** Whether two values agree in their first {@code length} bytes. One that is shorter does not. */
+  public boolean startsAlike(int row, BytesColumn other, int otherRow, int length) {
+    if (Math.min(length(row), other.length(otherRow)) < length) {
+      return false;
+    }
+    long left = address(row);
+    long right = other.address(otherRow);
+    int at = 0;
+    for (; at < length - Long.BYTES; at += Long.BYTES) {
+      if (MemoryUtil.getLong(left + at) != MemoryUtil.getLong(right + at)) {
+        return false;
+      }
+    }
+    return length == 0
+        || (MemoryUtil.getLong(left + at) ^ MemoryUtil.getLong(right + at))
+                << (Byte.SIZE * (at - length))
+            == 0;
+  }
+
   @Override
   public long bytes(int from, int to) {
     checkRange(from, to);

@@ -21,6 +21,9 @@ import org.apache.arrow.vector.types.pojo.Field;
  */
 public abstract sealed class Column implements AutoCloseable
     permits FixedColumn, BytesColumn, ListColumn, StructColumn {
+  // Seven whole bytes of a word, so that a shift to any row loses nothing.
+  private static final int WORD_ROWS = 56;
+
   private final OffHeapBuffer validity;
   // The bitmap ends after the last null, so that appending a value never touches it.
   private int validityBytes;
@@ -54,8 +57,7 @@ public abstract sealed class Column implements AutoCloseable
   public final int nextNull(int from, int to) {
     checkRange(from, to);
     int end = (int) Math.min(to, 8L * validityBytes);
-    // Seven whole bytes of each word, so that the shift loses nothing.
-    for (int row = from; row < end; row += 56) {
+    for (int row = from; row < end; row += WORD_ROWS) {
       long nulls = ~MemoryUtil.getLong(validity.address() + (row >>> 3)) >>> (row & 7);
       if (nulls << 8 != 0) {
         int found = row + Long.numberOfTrailingZeros(nulls);
@@ -77,18 +79,12 @@ public abstract sealed class Column implements AutoCloseable
   public final void markNegativeAsNull(int[] numbers, int from, int to) {
     Objects.checkFromToIndex(from, to, numbers.length);
     checkRange(size - (to - from), size);
-    if ((size + 7) >>> 3 > validityBytes) {
-      extendValidity((size + 7) >>> 3);
-    }
-    for (int start = from; start < to; start += 56) {
+    for (int start = from; start < to; start += WORD_ROWS) {
       long nulls = 0;
-      for (int i = Math.min(to, start + 56) - 1; i >= start; i--) {
+      for (int i = Math.min(to, start + WORD_ROWS) - 1; i >= start; i--) {
         nulls = nulls << 1 | numbers[i] >>> 31;
       }
-      int row = size - to + start;
-      long at = validity.address() + (row >>> 3);
-      MemoryUtil.putLong(at, MemoryUtil.getLong(at) & ~(nulls << (row & 7)));
-      nullCount += Long.bitCount(nulls);
+      setNulls(size - to + start, nulls);
     }
   }
 
@@ -98,10 +94,10 @@ public abstract sealed class Column implements AutoCloseable
     if (from == to) {
       return;
     }
-    if (source.hasNulls()) {
-      for (int row = source.nextNull(from, to); row < to; row = source.nextNull(row + 1, to)) {
-        setNull(size + row - from);
-      }
+    int end = source.hasNulls() ? (int) Math.min(to, 8L * source.validityBytes) : from;
+    for (int row = from; row < end; row += WORD_ROWS) {
+      long nulls = ~MemoryUtil.getLong(source.validity.address() + (row >>> 3)) >>> (row & 7);
+      setNulls(size + row - from, nulls & ((1L << Math.min(WORD_ROWS, end - row)) - 1));
     }
     appendValues(source, from, to);
     size += to - from;
@@ -189,25 +185,15 @@ public abstract sealed class Column implements AutoCloseable
 
   /** The row is not null yet. */
   final void setNull(int row) {
-    int index = row >>> 3;
-    if (index >= validityBytes) {
-      extendValidity(index + 64);
-    }
-    long at = validity.address() + index;
-    MemoryUtil.putByte(at, (byte) (MemoryUtil.getByte(at) & ~(1 << (row & 7))));
-    nullCount++;
+    setNulls(row, 1);
   }
 
   final void gatherChecked(Column source, int[] rows, int from, int to) {
     if (from == to) {
       return;
     }
-    if (source.hasNulls()) {
-      for (int i = from; i < to; i++) {
-        if (source.isNull(rows[i])) {
-          setNull(size + i - from);
-        }
-      }
+    for (int start = from; source.hasNulls() && start < to; start += WORD_ROWS) {
+      setNulls(size + start - from, source.nullsOf(rows, start, Math.min(to, start + WORD_ROWS)));
     }
     gatherValues(source, rows, from, to);
     size += to - from;
@@ -250,6 +236,36 @@ public abstract sealed class Column implements AutoCloseable
     validityBytes = body.readInto(validity, 0);
     loadValues(body, rows);
     size = rows;
+  }
+
+  /**
+   * A bit for each of a word's worth of rows. Nulls are scattered, so a branch would be a guess.
+   */
+  private long nullsOf(int[] rows, int from, int to) {
+    long bitmap = validity.address();
+    long nulls = 0;
+    for (int i = to - 1; i >= from; i--) {
+      int index = rows[i] >>> 3;
+      int isMapped = (index - validityBytes) >>> 31;
+      nulls =
+          nulls << 1
+              | (~MemoryUtil.getByte(bitmap + (index & -isMapped)) >>> (rows[i] & 7) & isMapped);
+    }
+    return nulls;
+  }
+
+  /** For a word's worth of rows from this one on, none of which is null yet. */
+  private void setNulls(int row, long nulls) {
+    if (nulls == 0) {
+      return;
+    }
+    int index = row >>> 3;
+    if (index + Long.BYTES > validityBytes) {
+      extendValidity(index + 64);
+    }
+    long at = validity.address() + index;
+    MemoryUtil.putLong(at, MemoryUtil.getLong(at) & ~(nulls << (row & 7)));
+    nullCount += Long.bitCount(nulls);
   }
 
   private void extendValidity(int bytes) {

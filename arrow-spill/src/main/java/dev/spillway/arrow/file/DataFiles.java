@@ -55,7 +55,7 @@ public final class DataFiles implements Closeable {
   public DataFiles(FileShape shape) {
     this.fileIO = shape.table().fileIO();
     this.shape = shape;
-    this.scratch = new EncoderScratch(shape.settings());
+    this.scratch = new EncoderScratch(shape.settings(), shape.distinctColumns());
   }
 
   public FileShape shape() {

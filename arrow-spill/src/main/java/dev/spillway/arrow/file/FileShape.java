@@ -5,6 +5,7 @@ import dev.spillway.arrow.parquet.write.ParquetSettings;
 import dev.spillway.arrow.record.RecordLayout;
 import dev.spillway.arrow.route.RowChecks;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -163,6 +164,16 @@ public final class FileShape {
 
   public ParquetSettings settings() {
     return settings;
+  }
+
+  /** The sequence numbers, and both copies of a key of one column. */
+  List<String> distinctColumns() {
+    List<String> names = new ArrayList<>(List.of(SpecialFields.SEQUENCE_NUMBER.name()));
+    if (layout.keyType().getFieldCount() == 1) {
+      names.addAll(layout.keyType().getFieldNames());
+      names.addAll(table.schema().trimmedPrimaryKeys());
+    }
+    return names;
   }
 
   FileIndexOptions indexes() {

@@ -123,6 +123,19 @@ public final class KeyedDiff implements Diff {
   private int visibleRow(int start, int end, Side side) {
     FixedColumn origins = layout.origins(groups.block());
     int[] rows = groups.rows();
+    int first = rows[start];
+    int last = rows[end - 1];
+    // Nearly every key of a rewrite has one record on each side.
+    if (end - start == 2 && (origins.intAt(first) ^ origins.intAt(last)) == Side.BOTH.bits) {
+      live[0] = (origins.intAt(first) & side.bits) != 0 ? first : last;
+      return reducer.visibleRow(groups.block(), live, 1);
+    }
+    return visibleAmongBuckets(start, end, side);
+  }
+
+  private int visibleAmongBuckets(int start, int end, Side side) {
+    FixedColumn origins = layout.origins(groups.block());
+    int[] rows = groups.rows();
     int visible = NONE;
     // A key that moves leaves a tombstone in its old bucket, with that bucket's sequence numbers.
     for (int bucket = origins.intAt(rows[start]) >>> SIDE_BITS, first = start; first < end; ) {

@@ -145,8 +145,11 @@ public final class RecordLayout implements RunFormat {
 
   /** Where the key at {@code start} ends, among {@code count} rows that are in order. */
   public int endOfKey(Batch batch, int[] rows, int start, int count) {
+    BytesColumn bytes = sortBytes(batch);
+    int first = rows[start];
+    int length = keyLengths(batch).intAt(first);
     int end = start + 1;
-    while (end < count && compareKeys(batch, rows[start], batch, rows[end]) == 0) {
+    while (end < count && bytes.startsAlike(first, bytes, rows[end], length)) {
       end++;
     }
     return end;

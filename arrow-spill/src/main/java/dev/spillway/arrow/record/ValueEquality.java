@@ -87,7 +87,7 @@ public final class ValueEquality {
   }
 
   private static boolean haveTheSameBytes(BytesColumn a, int aRow, BytesColumn b, int bRow) {
-    return a.length(aRow) == b.length(bRow) && a.compare(aRow, b, bRow, Integer.MAX_VALUE) == 0;
+    return a.length(aRow) == b.length(bRow) && a.startsAlike(aRow, b, bRow, a.length(aRow));
   }
 
   /** An unchanged value nearly always has, and then needs no encoding. */

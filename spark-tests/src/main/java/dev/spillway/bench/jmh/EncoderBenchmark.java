@@ -71,7 +71,8 @@ public class EncoderBenchmark {
     allocator = new RootAllocator();
     batch = Batch.of(type.getFieldTypes(), allocator);
     rows.forEach(row -> PaimonValues.appendRow(batch.columns(), type, row));
-    workspace = new EncoderScratch(ParquetSettings.of(new CoreOptions(Map.of()), "zstd"));
+    workspace =
+        new EncoderScratch(ParquetSettings.of(new CoreOptions(Map.of()), "zstd"), List.of());
     encoder = new ParquetEncoder(type, workspace);
     stock = FileFormat.fromIdentifier("parquet", new Options()).createWriterFactory(type);
   }

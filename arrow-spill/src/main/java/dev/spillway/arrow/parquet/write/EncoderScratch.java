@@ -4,7 +4,6 @@ import dev.spillway.arrow.bytes.GrowableBytes;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import org.apache.paimon.shade.org.apache.parquet.column.ColumnDescriptor;
 
 /** What all the encoders of one task share: scratch arrays, and one compression context. */
 public final class EncoderScratch implements AutoCloseable {
@@ -21,10 +20,12 @@ public final class EncoderScratch implements AutoCloseable {
   final GrowableBytes page = new GrowableBytes();
   Shredder shredder = new Shredder();
 
-  /** The columns whose last full attempt at a dictionary did not pay. */
-  final Set<ColumnDescriptor> mostlyDistinct = new HashSet<>();
+  /** The paths of the columns for which a dictionary is not expected to pay, or last did not. */
+  final Set<List<String>> mostlyDistinct = new HashSet<>();
 
-  public EncoderScratch(ParquetSettings settings) {
+  /** {@code distinctColumns} are those that rarely have a value twice. */
+  public EncoderScratch(ParquetSettings settings, List<String> distinctColumns) {
+    distinctColumns.forEach(name -> mostlyDistinct.add(List.of(name)));
     this.settings = settings;
     this.compressor = new RepeatedPages(PageCompressor.of(settings, uncompressed, compressed));
   }

@@ -4,6 +4,7 @@ import dev.spillway.arrow.bytes.GrowableBytes;
 import dev.spillway.arrow.column.Column;
 import dev.spillway.arrow.column.PhysicalType;
 import java.util.Arrays;
+import java.util.List;
 import org.apache.paimon.shade.org.apache.parquet.bytes.BytesInput;
 import org.apache.paimon.shade.org.apache.parquet.column.ColumnDescriptor;
 import org.apache.paimon.shade.org.apache.parquet.column.Encoding;
@@ -33,7 +34,7 @@ abstract sealed class ValueEncoder permits NumberValues, BytesValues {
   /** The values in the page. */
   int count;
 
-  private final ColumnDescriptor column;
+  private final List<String> column;
   private final boolean dictionaryAllowed;
   private boolean usingDictionary;
   private boolean probing;
@@ -43,7 +44,7 @@ abstract sealed class ValueEncoder permits NumberValues, BytesValues {
 
   ValueEncoder(ColumnDescriptor column, boolean suitsDictionary, EncoderScratch scratch) {
     this.scratch = scratch;
-    this.column = column;
+    this.column = List.of(column.getPath());
     this.type = column.getPrimitiveType();
     this.dictionaryAllowed = suitsDictionary && scratch.settings().usesDictionary(column);
   }

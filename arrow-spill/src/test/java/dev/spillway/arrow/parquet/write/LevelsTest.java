@@ -10,6 +10,7 @@ import dev.spillway.arrow.column.PaimonValues;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -31,7 +32,7 @@ import org.junit.jupiter.api.Test;
 class LevelsTest {
   private final BufferAllocator allocator = new RootAllocator();
   private final EncoderScratch scratch =
-      new EncoderScratch(ParquetSettings.of(new CoreOptions(Map.of()), "zstd"));
+      new EncoderScratch(ParquetSettings.of(new CoreOptions(Map.of()), "zstd"), List.of());
 
   @AfterEach
   void close() {
