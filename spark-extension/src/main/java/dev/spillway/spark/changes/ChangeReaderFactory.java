@@ -4,6 +4,7 @@ import dev.spillway.changelog.cache.LookupCache;
 import dev.spillway.changelog.cache.TaskScope;
 import dev.spillway.changelog.diff.ChangeReader;
 import dev.spillway.spark.task.LocalDisk;
+import dev.spillway.spark.task.Shipped;
 import dev.spillway.spark.task.TaskMemory;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
@@ -15,25 +16,33 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
 /** Opens splits on executors. {@code stream} owns their lookup state, and is null in a batch. */
-record ChangeReaderFactory(ChangeSource source, @Nullable String stream)
+record ChangeReaderFactory(Shipped<ChangeSource> shipped, @Nullable String stream)
     implements PartitionReaderFactory {
+  ChangeReaderFactory(ChangeSource source, @Nullable String stream) {
+    this(new Shipped<>(source), stream);
+  }
 
   @Override
   public PartitionReader<InternalRow> createReader(InputPartition partition) {
     ChangeReader changes = open(partition);
-    return new ChangePartitionReader<>(changes, new ChangeRows(source, changes), source.forShell());
+    return new ChangePartitionReader<>(
+        changes, new ChangeRows(source(), changes), source().forShell());
   }
 
   @Override
   public boolean supportColumnarReads(InputPartition partition) {
-    return source.columnar();
+    return source().columnar();
   }
 
   @Override
   public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition partition) {
     ChangeReader changes = open(partition);
     return new ChangePartitionReader<>(
-        changes, new ChangeBatches(source, changes), source.forShell());
+        changes, new ChangeBatches(source(), changes), source().forShell());
+  }
+
+  private ChangeSource source() {
+    return shipped.get();
   }
 
   private ChangeReader open(InputPartition partition) {
@@ -45,10 +54,10 @@ record ChangeReaderFactory(ChangeSource source, @Nullable String stream)
             new TaskMemory(TaskContext.get().taskMemoryManager()),
             stream);
     return new ChangeReader(
-        source.table(),
+        source().table(),
         ((ChangePartition) partition).split(),
         scope,
-        source.columns(),
-        source.layout().shownKinds());
+        source().columns(),
+        source().layout().shownKinds());
   }
 }

@@ -6,6 +6,7 @@ import dev.spillway.spark.job.FileJob;
 import dev.spillway.spark.job.UnitWriter;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.task.LocalDisk;
+import dev.spillway.spark.task.Shipped;
 import dev.spillway.spark.task.TaskMemory;
 import java.io.IOException;
 import java.io.Serializable;
@@ -77,11 +78,13 @@ public final class CompactionJob {
   private static List<CommitMessage> run(
       SparkSession session, FileStoreTable table, List<byte[]> units, Step step) {
     boolean columnar = Settings.of(session).compactsInColumns();
+    var shipped = new Shipped<>(table);
     return FileJob.run(
         session,
         table,
         units,
         () -> {
+          FileStoreTable own = shipped.get();
           TaskContext task = TaskContext.get();
           LocalDisk disk = new LocalDisk();
           IOManager paimonDisk = disk.newIoManager();
@@ -89,10 +92,10 @@ public final class CompactionJob {
           var context =
               new CompactionContext(
                   columnar, memory, disk, paimonDisk, task::killTaskIfInterrupted);
-          String user = CoreOptions.createCommitUser(table.coreOptions().toConfiguration());
-          var compactor = new BucketCompactor(table, user, false, context);
+          String user = CoreOptions.createCommitUser(own.coreOptions().toConfiguration());
+          var compactor = new BucketCompactor(own, user, false, context);
           return new UnitWriter(
-              table, unit -> step.compact(compactor, unit), List.of(compactor, paimonDisk));
+              own, unit -> step.compact(compactor, unit), List.of(compactor, paimonDisk));
         });
   }
 }

@@ -3,6 +3,7 @@ package dev.spillway.spark.write.exec;
 import dev.spillway.arrow.route.KeyBuckets;
 import dev.spillway.arrow.shuffle.ParcelPacker.Leg;
 import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.task.Shipped;
 import dev.spillway.spark.write.PlannedWrite;
 import java.util.Iterator;
 import java.util.List;
@@ -37,18 +38,24 @@ public final class SpillwayRouteExec extends SparkPlan implements InputNode {
     PlannedWrite write = input.write();
     boolean getsParcels = ParcelRows.areOutputOf(child);
     Leg leg = write.shuffle().indexShares() == 1 || getsParcels ? Leg.TO_WRITERS : Leg.TO_INDEX;
-    var spec = new BatchShuffle.Spec(write.start().spec().table(), write.routing(), leg, tasks);
+    var spec =
+        new Shipped<>(
+            new BatchShuffle.Spec(write.start().spec().table(), write.routing(), leg, tasks));
     int[] tokens = ParcelRows.tokensFor(tasks);
     if (getsParcels) {
-      return pack(child.execute(), tokens, parcels -> BatchShuffle.ofParcels(spec, parcels)).rdd();
+      return pack(child.execute(), tokens, parcels -> BatchShuffle.ofParcels(spec.get(), parcels))
+          .rdd();
     }
     JavaRDD<InternalRow> packed =
         child.supportsColumnar()
-            ? pack(input.batchesOf(child), tokens, batches -> BatchShuffle.ofBatches(spec, batches))
-            : pack(child.execute(), tokens, rows -> BatchShuffle.ofRows(spec, rows));
-    if (spec.routing().buckets() instanceof KeyBuckets buckets) {
+            ? pack(
+                input.batchesOf(child),
+                tokens,
+                batches -> BatchShuffle.ofBatches(spec.get(), batches))
+            : pack(child.execute(), tokens, rows -> BatchShuffle.ofRows(spec.get(), rows));
+    if (write.routing().buckets() instanceof KeyBuckets buckets) {
       var spark = JavaSparkContext.fromSparkContext(sparkContext());
-      return packed.union(StoredKeyScan.of(spark, spec.table(), buckets, tokens)).rdd();
+      return packed.union(StoredKeyScan.of(spark, spec.get().table(), buckets, tokens)).rdd();
     }
     return packed.rdd();
   }

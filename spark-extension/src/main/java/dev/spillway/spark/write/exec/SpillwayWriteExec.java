@@ -5,8 +5,8 @@ import dev.spillway.spark.job.FileJob;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.Shells;
+import dev.spillway.spark.task.Shipped;
 import dev.spillway.spark.write.InlineCompaction;
-import dev.spillway.spark.write.TaskSpec;
 import dev.spillway.spark.write.WriteCommitter;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -73,15 +73,15 @@ public final class SpillwayWriteExec extends V2CommandExec implements InputNode 
   /** Runs the tasks and commits their files, or aborts. */
   private <T> void runJob(WriteCommitter write, RDD<T> items, FedWriter.Feed<T> feed) {
     LOG.info("Spillway writes to {} with {} tasks", input.write(), items.getNumPartitions());
-    TaskSpec spec = write.spec();
+    var spec = new Shipped<>(write.spec());
     Routing routing = input.write().routing();
     boolean compacts = Settings.of(input.write().request().session()).compactsInColumns();
     WriteMetrics metrics = writeMetrics;
     List<CommitMessage> messages =
         FileJob.run(
-            spec.table(),
+            spec.get().table(),
             items,
-            () -> new FedWriter<>(new TaskWriter(spec, routing, compacts), feed, metrics));
+            () -> new FedWriter<>(new TaskWriter(spec.get(), routing, compacts), feed, metrics));
     long start = System.nanoTime();
     try {
       write.commit(messages);

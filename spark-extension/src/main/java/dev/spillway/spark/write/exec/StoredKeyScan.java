@@ -6,6 +6,7 @@ import dev.spillway.arrow.route.KeyBuckets;
 import dev.spillway.arrow.scan.ReadContext;
 import dev.spillway.arrow.shuffle.ParcelPacker.Addressed;
 import dev.spillway.spark.task.LocalDisk;
+import dev.spillway.spark.task.Shipped;
 import dev.spillway.spark.task.TaskMemory;
 import java.io.Closeable;
 import java.io.IOException;
@@ -47,11 +48,12 @@ final class StoredKeyScan extends AbstractIterator<Addressed> implements Closeab
     if (all.isEmpty()) {
       return spark.emptyRDD();
     }
+    var shipped = new Shipped<>(table);
     return spark
         .parallelize(all, Math.min(all.size(), Math.max(spark.defaultParallelism(), tokens.length)))
         .mapPartitions(
             splits -> {
-              var scan = new StoredKeyScan(table, buckets, splits);
+              var scan = new StoredKeyScan(shipped.get(), buckets, splits);
               BatchShuffle.closeWithTask(scan);
               return ParcelRows.of(scan, tokens, ParcelRows.FROM_TABLE);
             });
