@@ -35,6 +35,7 @@ class EveryRaceTest {
     DYNAMIC("primary-key=k"),
     VECTORS("primary-key=k; bucket=1; deletion-vectors.enabled=true"),
     LOOKUP("primary-key=k; bucket=1; changelog-producer=lookup"),
+    CROSS_PARTITION("primary-key=k; dynamic-partition-overwrite=false"),
     APPEND("compaction.min.file-num=2"),
     APPEND_VECTORS("compaction.min.file-num=2; deletion-vectors.enabled=true"),
     BUCKETED_VECTORS(
@@ -80,7 +81,11 @@ class EveryRaceTest {
   @MethodSource("slowJobs")
   void theTableEndsAsAfterOneJobAndThenTheOther(Kind raced, Job slow) throws Exception {
     kind = raced;
-    table = new RacedTable(spark, "(k INT, v INT)", kind.options);
+    table =
+        new RacedTable(
+            spark,
+            "(k INT, v INT)" + (kind == Kind.CROSS_PARTITION ? " PARTITIONED BY (v)" : ""),
+            kind.options);
     for (Job fast : Job.values()) {
       fill(slow == Job.COMPACT || fast == Job.COMPACT);
       Throwable failure =
@@ -95,9 +100,13 @@ class EveryRaceTest {
                 text(apply(fast, 1000, apply(slow, 100, START))));
       } else {
         // Only these can lose for good. The others run again, or put their rows after the rival's.
-        assertThat(failure).as("overtaken by %s", fast).hasStackTraceContaining("dynamic buckets");
+        assertThat(failure)
+            .as("overtaken by %s", fast)
+            .hasStackTraceContaining(
+                kind == Kind.DYNAMIC ? "dynamic buckets" : "Run the statement again");
+        assertThat(kind).isIn(Kind.DYNAMIC, Kind.CROSS_PARTITION);
         assertThat(slow).isIn(Job.INSERT, Job.SINK);
-        assertThat(fast).isNotIn(Job.COMPACT, Job.DELETE);
+        assertThat(fast).isNotIn(Job.COMPACT, kind == Kind.DYNAMIC ? Job.DELETE : Job.COMPACT);
         assertThat(table.rows()).as("lost to %s", fast).isEqualTo(text(afterFast));
       }
     }

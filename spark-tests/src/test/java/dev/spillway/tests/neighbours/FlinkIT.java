@@ -16,6 +16,7 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.source.ScanMode;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.streaming.DataStreamReader;
@@ -23,6 +24,7 @@ import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -112,6 +114,27 @@ class FlinkIT {
     spark.catalog().refreshTable(table);
     assertThat(spark.table(table).count()).isPositive();
     replica.requireEqualTo(spark.table(table));
+  }
+
+  @Test
+  void flinkReadsTheLookupChangelogThatSpillwayStored() throws Exception {
+    spark.conf().set("spark.spillway.write.strict", true);
+    spark.sql(
+        "CREATE TABLE %s (k INT, v STRING) TBLPROPERTIES ('primary-key'='k', 'bucket'='1', 'changelog-producer'='lookup')"
+            .formatted(table));
+    spillwayUpserts(0, 2, "a");
+    spillwayUpserts(1, 3, "b");
+    spark.sql("DELETE FROM %s WHERE k = 0".formatted(table));
+
+    FileStoreTable files = TestSpark.table(table);
+    assertThat(files.store().newScan().withKind(ScanMode.CHANGELOG).plan().files())
+        .isNotEmpty()
+        .allMatch(file -> TableFiles.isSpillways(files, file));
+    assertThat(
+            flink.sql(
+                "SELECT concat(rowkind, CAST(k AS STRING), v) FROM `%s$audit_log` /*+ OPTIONS('incremental-between'='1,%d', 'incremental-between-scan-mode'='changelog') */"
+                    .formatted(table, latestSnapshot())))
+        .containsExactlyInAnyOrder("+I0a", "+I1a", "-U1a", "+U1b", "+I2b", "-D0a");
   }
 
   private void create(String options) {

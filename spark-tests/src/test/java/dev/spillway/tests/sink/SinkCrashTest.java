@@ -72,6 +72,7 @@ class SinkCrashTest {
         "bucket=-1",
         "bucket=1; bucket-key=k",
         KEYED + "bucket=1; changelog-producer=lookup; " + SUM,
+        KEYED + "bucket=1; changelog-producer=full-compaction; full-compaction.delta-commits=1",
         KEYED + "bucket=1; deletion-vectors.enabled=true",
         KEYED + "bucket=1; merge-engine=first-row; file.format=avro",
         KEYED + "bucket=-1; " + SUM,
@@ -116,7 +117,7 @@ class SinkCrashTest {
         snapshots.stream()
             .mapToLong(snapshot -> Objects.requireNonNullElse(snapshot.changelogRecordCount(), 0L))
             .sum();
-    assertThat(changelog).isEqualTo(options.contains("lookup") ? expected.size() : 0);
+    assertThat(changelog).isEqualTo(options.contains("changelog-producer") ? expected.size() : 0);
   }
 
   @Test

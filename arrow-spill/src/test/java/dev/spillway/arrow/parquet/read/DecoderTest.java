@@ -1,12 +1,15 @@
 package dev.spillway.arrow.parquet.read;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spillway.arrow.RandomData;
 import dev.spillway.arrow.column.Batch;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.EnumSet;
 import java.util.List;
@@ -18,12 +21,14 @@ import org.apache.paimon.data.BinaryString;
 import org.apache.paimon.data.GenericArray;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.format.parquet.ParquetUtil;
+import org.apache.paimon.format.parquet.writer.ParquetRowDataBuilder;
 import org.apache.paimon.fs.local.LocalFileIO;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.predicate.Predicate;
 import org.apache.paimon.predicate.PredicateBuilder;
 import org.apache.paimon.shade.org.apache.parquet.column.Encoding;
 import org.apache.paimon.shade.org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.apache.paimon.shade.org.apache.parquet.io.LocalOutputFile;
 import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DataTypeFamily;
@@ -163,6 +168,32 @@ class DecoderTest {
       BitSet wanted = BitSet.valueOf(new long[] {rowBits});
       assertGives(file, file.read(List.of(), wanted), wanted.stream());
     }
+  }
+
+  /** The pages are overwritten, so a read that gets as far as them fails. */
+  @Test
+  void aBloomFilterRulesOutARowGroupWithoutItsPages() throws IOException {
+    RowType type = typeOf(List.of(DataTypes.INT()));
+    Path path = dir.resolve("bloom");
+    try (var writer =
+        new ParquetRowDataBuilder(new LocalOutputFile(path), type)
+            .withPageWriteChecksumEnabled(true)
+            .withDictionaryEncoding(false)
+            .withBloomFilterEnabled("c0", true)
+            .withBloomFilterNDV("c0", 5000)
+            .build()) {
+      for (int even = 0; even < 1000; even += 2) {
+        writer.write(GenericRow.of(even));
+      }
+    }
+    byte[] bytes = Files.readAllBytes(path);
+    Arrays.fill(bytes, 100, 200, (byte) -1);
+    var file = new SampleFile(Files.write(path, bytes), type, List.of());
+    PredicateBuilder on = new PredicateBuilder(type);
+
+    assertThat(file.read(List.of(on.equal(0, 501)), null)).isEmpty();
+    assertThatThrownBy(() -> file.read(List.of(on.equal(0, 500)), null))
+        .hasMessageContaining("checksum");
   }
 
   static RowType typeOf(List<DataType> types) {
