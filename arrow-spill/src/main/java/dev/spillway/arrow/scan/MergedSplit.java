@@ -35,6 +35,7 @@ final class MergedSplit implements BatchSource {
   private final DataFileReader alone;
   private final DeletionVector.Factory deleted;
   private final int[] wanted;
+  private final @Nullable KeysFirst keysFirst;
   private @Nullable BatchSource section;
 
   private MergedSplit(
@@ -44,8 +45,10 @@ final class MergedSplit implements BatchSource {
       RowType readType,
       RowType mergedType,
       List<Predicate> filters,
+      @Nullable KeysFirst keysFirst,
       ReadContext context) {
     this.split = split;
+    this.keysFirst = keysFirst != null && keysFirst.judgesWholeKeys() ? keysFirst : null;
     this.sections = sections.iterator();
     this.merge = new RecordMerge(table, mergedType, context.allocator());
     this.overlapping =
@@ -77,6 +80,7 @@ final class MergedSplit implements BatchSource {
       DataSplit files,
       RowType readType,
       List<Predicate> filters,
+      @Nullable KeysFirst keysFirst,
       ReadContext context) {
     if (files.isStreaming() || files.bucket() < 0) {
       return Optional.empty();
@@ -92,7 +96,8 @@ final class MergedSplit implements BatchSource {
     return sections.stream().allMatch(runs -> runs.size() <= maxRuns)
             && SequenceTies.suspects(files.dataFiles(), keyOrder, table.coreOptions()).isEmpty()
         ? Optional.of(
-            new MergedSplit(table, files, sections, readType, mergedType, filters, context))
+            new MergedSplit(
+                table, files, sections, readType, mergedType, filters, keysFirst, context))
         : Optional.empty();
   }
 
@@ -123,7 +128,11 @@ final class MergedSplit implements BatchSource {
 
   private BatchSource open(DataFileReader files, DataFileMeta file) throws IOException {
     Rows rows = Rows.ALL.without(deleted.create(file.fileName()).orElse(null));
-    return files.open(split.partition(), split.bucket(), file, rows);
+    return files.open(
+        split.partition(),
+        split.bucket(),
+        file,
+        keysFirst == null ? rows : keysFirst.narrow(split, file, rows));
   }
 
   /** A record has its key columns twice, and one copy will do where no merge function sees it. */

@@ -18,6 +18,7 @@ public final class ReadContext implements AutoCloseable {
       };
 
   private final BufferAllocator allocator;
+  private final MemoryPool pool;
   private final Reservation memory;
   private long heldBytes;
   long decodedRows;
@@ -26,12 +27,20 @@ public final class ReadContext implements AutoCloseable {
 
   public ReadContext(BufferAllocator allocator, MemoryPool pool) {
     this.allocator = allocator;
+    this.pool = pool;
     this.memory = new Reservation(pool);
   }
 
   /** For a caller that accounts for the memory itself, or runs in no task. */
   public static ReadContext uncharged(BufferAllocator allocator) {
     return new ReadContext(allocator, NO_ACCOUNT);
+  }
+
+  /**
+   * For rows that are read again, and counted then. It holds no memory once its files are closed.
+   */
+  ReadContext uncounted() {
+    return new ReadContext(allocator, pool);
   }
 
   public BufferAllocator allocator() {

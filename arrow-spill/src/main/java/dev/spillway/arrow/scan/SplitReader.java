@@ -38,6 +38,7 @@ public final class SplitReader implements BatchSource {
   private final DataFileReader files;
   private final Queue<Split> splits;
   private final Queue<DataFileMeta> rawFiles = new ArrayDeque<>();
+  private @Nullable KeysFirst keysFirst;
   private @Nullable RawSplit raw;
   private @Nullable BatchSource source;
   private @Nullable Path file;
@@ -59,6 +60,11 @@ public final class SplitReader implements BatchSource {
     this.disk = disk;
     this.files = DataFileReader.ofRows(table, type, filters, context);
     this.splits = new ArrayDeque<>(splits);
+  }
+
+  /** Lets it leave out the rows that fail this test, too. */
+  public void readKeysFirst(KeysFirst.Test test) {
+    keysFirst = new KeysFirst(table, test, context);
   }
 
   @Override
@@ -102,7 +108,11 @@ public final class SplitReader implements BatchSource {
     DataSplit split = in.split();
     Rows rows = Rows.ALL.without(in.deleted().create(next.fileName()).orElse(null));
     file = files.pathOf(split.partition(), split.bucket(), next);
-    return files.open(split.partition(), split.bucket(), next, rows);
+    return files.open(
+        split.partition(),
+        split.bucket(),
+        next,
+        keysFirst == null ? rows : keysFirst.narrow(split, next, rows));
   }
 
   /** Null if its files are to be read one by one. */
@@ -126,7 +136,8 @@ public final class SplitReader implements BatchSource {
             type,
             table.rowType(),
             field -> combinesValues(options) || options.sequenceField().contains(field.name()));
-    Optional<BatchSource> merged = MergedSplit.open(table, data, whole, filters, context);
+    Optional<BatchSource> merged =
+        MergedSplit.open(table, data, whole, filters, keysFirst, context);
     return merged.isPresent()
         ? PrunedBatches.of(merged.get(), whole, type, context.allocator())
         : byPaimon(split);

@@ -95,7 +95,8 @@ class MergedSplitTest {
     try (var allocator = new RootAllocator()) {
       assertThat(
               rows(
-                  MergedSplit.open(table, split, type, List.of(), ReadContext.uncharged(allocator))
+                  MergedSplit.open(
+                          table, split, type, List.of(), null, ReadContext.uncharged(allocator))
                       .orElseThrow(),
                   type))
           .isNotEmpty()
@@ -166,7 +167,12 @@ class MergedSplitTest {
     assertThat(split.rawConvertible()).isFalse();
     try (var allocator = new RootAllocator()) {
       return MergedSplit.open(
-          table, split, table.rowType().project("v"), List.of(), ReadContext.uncharged(allocator));
+          table,
+          split,
+          table.rowType().project("v"),
+          List.of(),
+          null,
+          ReadContext.uncharged(allocator));
     }
   }
 }

@@ -1,19 +1,23 @@
 package dev.spillway.spark.scan;
 
 import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.task.Shipped;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.paimon.spark.PaimonScan;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.read.Batch;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Paimon's scan, with its splits, filters and metrics, read in columns.
  *
  * @param givesBatches or else rows that are views of them
+ * @param keys null unless this is the target of a MERGE
  */
-record ColumnarScan(PaimonScan stock, boolean givesBatches) implements WrappedScan {
+record ColumnarScan(PaimonScan stock, boolean givesBatches, @Nullable KeyCondition keys)
+    implements WrappedScan {
   @Override
   public String description() {
     return stock.description() + ", SpillwayScan";
@@ -37,8 +41,9 @@ record ColumnarScan(PaimonScan stock, boolean givesBatches) implements WrappedSc
     return new PlannedSplits(
         planned,
         new ScanReaders(
-            (FileStoreTable) stock.table(),
+            new Shipped<>((FileStoreTable) stock.table()),
             stock.readTableRowType(),
-            List.copyOf(Scala.list(stock.pushedDataFilters()))));
+            List.copyOf(Scala.list(stock.pushedDataFilters())),
+            keys));
   }
 }

@@ -49,14 +49,19 @@ final class ScanReader implements PartitionReader<ColumnarBatch> {
     this.splitBytes = splits.stream().mapToLong(SplitUtils::splitSize).sum();
     this.context =
         new ReadContext(allocator, new TaskMemory(TaskContext.get().taskMemoryManager()));
-    this.source = new SplitReader(scan.table(), splits, scan.type(), scan.filters(), context, disk);
+    this.source =
+        new SplitReader(scan.table().get(), splits, scan.type(), scan.filters(), context, disk);
     this.output = new SparkBatches(scan.type());
+    KeyCondition keys = scan.keys();
+    if (keys != null) {
+      source.readKeysFirst(keys.over(scan.type()));
+    }
   }
 
   @Override
   public synchronized boolean next() throws IOException {
     if (closed) {
-      throw new IOException("The scan of " + scan.table().fullName() + " has been closed");
+      throw new IOException("The scan of " + scan.table().get().fullName() + " has been closed");
     }
     long start = System.nanoTime();
     Batch columns = source.next();

@@ -1,6 +1,7 @@
 package dev.spillway.spark.scan;
 
 import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.task.Shipped;
 import dev.spillway.spark.vector.NestedView;
 import dev.spillway.spark.vector.SparkBatches;
 import java.util.List;
@@ -12,9 +13,14 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.jspecify.annotations.Nullable;
 
 /** What a task needs to read its splits. */
-record ScanReaders(FileStoreTable table, RowType type, List<Predicate> filters)
+record ScanReaders(
+    Shipped<FileStoreTable> table,
+    RowType type,
+    List<Predicate> filters,
+    @Nullable KeyCondition keys)
     implements PartitionReaderFactory {
   @Override
   public ScanReader createColumnarReader(InputPartition partition) {

@@ -4,11 +4,13 @@ import dev.spillway.arrow.scan.PaimonFilters;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.ScanCopies;
 import java.util.List;
+import java.util.Optional;
 import org.apache.paimon.spark.PaimonScan;
 import org.apache.paimon.spark.read.PaimonSplitScan;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.ColumnarRule;
 import org.apache.spark.sql.execution.FilterExec;
@@ -46,10 +48,10 @@ public final class ScanRules extends Rule<SparkPlan> {
 
   @Override
   public SparkPlan apply(SparkPlan plan) {
-    return replace(plan, false);
+    return replace(plan, Optional.empty());
   }
 
-  private SparkPlan replace(SparkPlan plan, boolean isFiltered) {
+  private SparkPlan replace(SparkPlan plan, Optional<Expression> filter) {
     if (plan instanceof BatchScanExec node
         && node.scan() instanceof PaimonScan stock
         && stock.table() instanceof FileStoreTable table
@@ -60,13 +62,18 @@ public final class ScanRules extends Rule<SparkPlan> {
         return ScanCopies.withScan(node, new StockScan(safe, reasons));
       }
       // Without generated code, Spark would copy every row of a batch before it filters any.
-      boolean givesBatches = !isFiltered || ScanCopies.hasGeneratedCode(node);
-      return ScanCopies.withScan(node, new ColumnarScan(stock, givesBatches));
+      boolean givesBatches = filter.isEmpty() || ScanCopies.hasGeneratedCode(node);
+      return ScanCopies.withScan(
+          node,
+          new ColumnarScan(
+              stock, givesBatches, filter.flatMap(it -> KeyCondition.in(it, node)).orElse(null)));
     } else if (plan instanceof BatchScanExec node && node.scan() instanceof PaimonSplitScan stock) {
       // How Paimon's own UPDATE, DELETE and MERGE read.
       PaimonSplitScan safe = ScanCopies.withFilters(stock, PaimonFilters::isSafe);
       return safe.equals(stock) ? node : ScanCopies.withScan(node, safe);
     }
-    return plan.mapChildren(child -> replace(child, plan instanceof FilterExec));
+    Optional<Expression> own =
+        plan instanceof FilterExec node ? Optional.of(node.condition()) : Optional.empty();
+    return plan.mapChildren(child -> replace(child, own));
   }
 }

@@ -18,12 +18,10 @@ import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.NullsFirst$;
 import org.apache.spark.sql.catalyst.expressions.RaiseError;
-import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.expressions.objects.Invoke;
 import org.apache.spark.sql.catalyst.planning.ExtractEquiJoinKeys$;
 import org.apache.spark.sql.catalyst.plans.JoinType;
-import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Assignment;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.JoinHint;
@@ -81,19 +79,6 @@ public final class Catalyst {
 
   public static LogicalPlan union(LogicalPlan first, LogicalPlan second) {
     return new Union(Scala.seq(List.of(first, second)), false, false);
-  }
-
-  /** The value of an aggregate over all rows of a plan. */
-  public static Expression aggregateOf(Expression aggregate, LogicalPlan rows) {
-    return new ScalarSubquery(
-        new Aggregate(
-            Scala.seq(List.of()), Scala.seqOf(alias(aggregate, "value")), rows, Option.empty()),
-        Scala.seq(List.of()),
-        NamedExpression.newExprId(),
-        Scala.seq(List.of()),
-        Option.empty(),
-        Option.empty(),
-        Option.empty());
   }
 
   public static UpdateAction update(Option<Expression> condition, Seq<Assignment> assignments) {

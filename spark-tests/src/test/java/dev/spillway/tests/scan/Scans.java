@@ -16,7 +16,7 @@ import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import scala.jdk.javaapi.CollectionConverters;
 
 /** One table, read with Spillway and without. */
-final class Scans {
+public final class Scans {
   final String table = TestSpark.uniqueName("scanned");
   private final SparkSession stock = TestSpark.stock();
   private final SparkSession spillway = TestSpark.spillway();
@@ -90,7 +90,7 @@ final class Scans {
         .toList();
   }
 
-  static Stream<SparkPlan> nodes(SparkPlan plan) {
+  public static Stream<SparkPlan> nodes(SparkPlan plan) {
     if (plan instanceof AdaptiveSparkPlanExec adaptive) {
       return nodes(adaptive.executedPlan());
     } else if (plan instanceof QueryStageExec stage) {

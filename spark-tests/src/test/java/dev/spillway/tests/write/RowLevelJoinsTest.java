@@ -6,14 +6,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
+import dev.spillway.spark.shim.Scala;
 import dev.spillway.tests.TestSpark;
+import dev.spillway.tests.scan.Scans;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Collectors;
 import org.apache.spark.sql.Observation;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.util.QueryExecutionListener;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -158,22 +163,34 @@ class RowLevelJoinsTest {
     }
   }
 
-  /** Users' test suites set the property, under which Spark checks each plan and rule. */
+  /**
+   * Few rows of the target are decoded, whether its files overlap or not. A value must first be
+   * merged.
+   */
   @ParameterizedTest
-  @ValueSource(strings = {KEYED, VECTORS})
-  void aMergeWithABloomFilterPassesSparksOwnChecks(String options) {
-    fill(options, 6);
-    String before = System.setProperty("spark.testing", "true");
-    try {
-      assertThat(plansOf("MERGE INTO $t t USING (SELECT 1L k, 1L j, 'n' v) s ON t.k = s.k"))
-          .contains("might_contain");
-    } finally {
-      if (before == null) {
-        System.clearProperty("spark.testing");
-      }
+  @CsvSource({"1, k, true", "2, k, true", "1, j, true", "2, j, false"})
+  void aMergeReadsKeysFirst(int commits, String column, boolean skips) {
+    fill(KEYED, 1000);
+    if (commits == 2) {
+      sql("INSERT INTO $t VALUES (1, 1, 'p'), (2, -2, 'p')");
     }
-    assertThat(Twins.rows(session, "SELECT k FROM " + table + " WHERE v = 'n'"))
-        .containsExactly("[1]");
+
+    List<SparkPlan> plans =
+        executed(
+            "MERGE INTO $t t USING (SELECT id k, id j, 'n' v FROM range(1, 3)) s ON t.%s = s.%<s WHEN MATCHED THEN UPDATE SET v = t.v || s.v"
+                .formatted(column));
+
+    long skipped =
+        plans.stream()
+            .flatMap(Scans::nodes)
+            .flatMap(node -> Scala.optional(node.metrics().get("skippedRows")).stream())
+            .mapToLong(SQLMetric::value)
+            .sum();
+    assertThat(skipped).isBetween(skips ? 800L : 0L, skips ? 2000L : 0L);
+    assertThat(Twins.rows(session, "SELECT v FROM " + table + " WHERE k IN (1, 2) OR v <> 'o'"))
+        .containsExactlyInAnyOrder(
+            commits == 1 ? "['on']" : "['pn']",
+            commits == 1 ? "['on']" : skips ? "['pn']" : "['p']");
   }
 
   private void fill(String options, int rows) {
@@ -185,15 +202,21 @@ class RowLevelJoinsTest {
     return plansOf(merge, UPSERT);
   }
 
-  /** The executed plans of the statement's nested queries, as a listener is given them. */
   private String plansOf(String merge, String clauses) {
-    List<String> plans = new CopyOnWriteArrayList<>();
+    return executed(merge + clauses).stream()
+        .map(SparkPlan::toString)
+        .collect(Collectors.joining("\n"));
+  }
+
+  /** The executed plans of the statement's nested queries, as a listener is given them. */
+  private List<SparkPlan> executed(String statement) {
+    List<SparkPlan> plans = new CopyOnWriteArrayList<>();
     var listener =
         new QueryExecutionListener() {
           @Override
           public void onSuccess(String name, QueryExecution execution, long nanos) {
             if (!execution.executedPlan().nodeName().equals("SpillwayRowLevel")) {
-              plans.add(execution.executedPlan().toString());
+              plans.add(execution.executedPlan());
             }
           }
 
@@ -202,10 +225,10 @@ class RowLevelJoinsTest {
         };
     WritePlans.drainEvents(session);
     session.listenerManager().register(listener);
-    sql(merge + clauses);
+    sql(statement);
     WritePlans.drainEvents(session);
     session.listenerManager().unregister(listener);
-    return String.join("\n", plans);
+    return plans;
   }
 
   private void sql(String statement) {

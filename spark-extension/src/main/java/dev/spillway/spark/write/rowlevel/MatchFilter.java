@@ -6,10 +6,9 @@ import dev.spillway.spark.shim.Scala;
 import java.util.List;
 import java.util.function.Function;
 import org.apache.paimon.Snapshot;
-import org.apache.spark.sql.catalyst.expressions.BloomFilterMightContain;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.XxHash64;
-import org.apache.spark.sql.catalyst.expressions.aggregate.BloomFilterAggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.internal.SQLConf;
@@ -19,6 +18,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DatetimeType;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.IntegralType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Drops most target rows that match no source row before they are shuffled, by a Bloom filter of
@@ -28,11 +28,14 @@ import org.apache.spark.sql.types.IntegralType;
 final class MatchFilter {
   private static final long SEED = 42;
 
+  private final SparkSession session;
   private final MergePlan merge;
   private final List<JoinKey> keys;
   private final StoredRows source;
+  private @Nullable SourceKeys sourceKeys;
 
-  MatchFilter(MergePlan merge, List<JoinKey> keys, StoredRows source) {
+  MatchFilter(SparkSession session, MergePlan merge, List<JoinKey> keys, StoredRows source) {
+    this.session = session;
     this.merge = merge;
     this.source = source;
     this.keys =
@@ -58,12 +61,15 @@ final class MatchFilter {
   }
 
   private LogicalPlan filtered(LogicalPlan target) {
-    var filter = new BloomFilterAggregate(hash(JoinKey::right), Math.max(1, source.count()));
-    return new Filter(
-        new BloomFilterMightContain(
-            Catalyst.aggregateOf(filter.toAggregateExpression(), source.scan()),
-            hash(JoinKey::left)),
-        target);
+    if (sourceKeys == null) {
+      sourceKeys =
+          SourceKeys.of(
+              session,
+              Catalyst.project(
+                  List.of(Catalyst.alias(hash(JoinKey::right), "hash")), source.scan()),
+              source.count());
+    }
+    return new Filter(sourceKeys.mayHave(hash(JoinKey::left)), target);
   }
 
   private Expression hash(Function<JoinKey, Expression> side) {

@@ -44,6 +44,7 @@ final class MergeJoins {
   private final MergePlan merge;
   private final StoredRows source;
   private final List<JoinKey> keys;
+  private final MatchFilter matches;
 
   private MergeJoins(SparkSession session, MergePlan merge, StoredRows source) {
     this.session = session;
@@ -55,6 +56,7 @@ final class MergeJoins {
             merge.command().targetTable(),
             source.scan(),
             merge.command().mergeCondition());
+    this.matches = new MatchFilter(session, merge, keys, source);
   }
 
   static void run(SparkSession session, MergePlan merge, Consumer<MergeJoins> body) {
@@ -75,7 +77,7 @@ final class MergeJoins {
   }
 
   LogicalPlan matchable(LogicalPlan target) {
-    return new MatchFilter(merge, keys, source).apply(merge.narrowed(target));
+    return matches.apply(merge.narrowed(target));
   }
 
   /** Runs a query that does nothing but fail on a repeated match. */
