@@ -21,7 +21,7 @@ record SortedByLastColumn(List<DataType> carried) implements RunFormat {
   }
 
   @Override
-  public boolean keyed() {
+  public boolean sorted() {
     return true;
   }
 

@@ -30,7 +30,7 @@ final class RunMerge implements AutoCloseable {
   }
 
   void merge(List<BatchSource> runs, BatchConsumer sink) throws IOException {
-    if (!format.keyed()) {
+    if (!format.sorted()) {
       SlotMerge.merge(format, runs, (chunk, from, to) -> pass(chunk, from, to, sink));
       flushBlock(sink);
       return;

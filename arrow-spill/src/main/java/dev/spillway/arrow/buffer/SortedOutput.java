@@ -32,8 +32,8 @@ public final class SortedOutput implements AutoCloseable {
       return;
     }
     // Each gather reads the whole batch from memory again, so few large ones are the fastest. A
-    // keyed table needs that room for the blocks of its merge.
-    int step = batch.rowsIn(layout.keyed() ? limits.chunkBytes() : limits.batchBytes() / 2);
+    // sorted write needs that room for the blocks of its merge.
+    int step = batch.rowsIn(layout.sorted() ? limits.chunkBytes() : limits.batchBytes() / 2);
     for (int from = 0; from < count; from += step) {
       gathered.gather(batch, rows, from, Math.min(count, from + step));
       emitInChunks(gathered, sink);
@@ -56,7 +56,7 @@ public final class SortedOutput implements AutoCloseable {
     for (int from = 0; from < ordered.rows(); ) {
       // With some slack, so that a gather of about one chunk stays whole.
       int to = ordered.endWithin(from, ordered.rows(), limits.chunkBytes() * 5 / 4);
-      if (!layout.keyed()) {
+      if (!layout.sorted()) {
         // Nothing copies these, and a wide table's encoders leave the cache between two ranges.
         to = Math.max(to, Math.min(ordered.rows(), from + MIN_APPEND_ROWS));
       }

@@ -35,7 +35,7 @@ public final class SlotReducer implements AutoCloseable {
   private int[] rows = new int[0];
 
   public SlotReducer(FileStoreTable table, RecordLayout layout, BufferAllocator allocator) {
-    this.runs = RunLayout.of(table);
+    this.runs = RunLayout.of(table, false);
     this.layout = layout;
     this.limits = BufferLimits.of(table);
     this.keyColumns = layout.valueType().getFieldIndices(table.schema().trimmedPrimaryKeys());

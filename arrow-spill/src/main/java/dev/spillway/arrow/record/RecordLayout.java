@@ -79,7 +79,7 @@ public final class RecordLayout implements RunFormat {
   }
 
   @Override
-  public boolean keyed() {
+  public boolean sorted() {
     return true;
   }
 

@@ -11,12 +11,12 @@ public interface RunFormat {
   Batch newBatch(BufferAllocator allocator);
 
   /** Whether rows have sort bytes. */
-  boolean keyed();
+  boolean sorted();
 
   /** Null if all rows belong to one slot. */
   @Nullable FixedColumn slots(Batch batch);
 
-  /** What {@link RecordOrder} wrote. */
+  /** What a {@link RecordOrder} or a {@link ClusterOrder} wrote. */
   BytesColumn sortBytes(Batch batch);
 
   default int slot(Batch batch, int row) {
@@ -26,7 +26,7 @@ public interface RunFormat {
 
   default int compare(Batch left, int leftRow, Batch right, int rightRow) {
     int bySlot = Integer.compare(slot(left, leftRow), slot(right, rightRow));
-    return bySlot != 0 || !keyed()
+    return bySlot != 0 || !sorted()
         ? bySlot
         : sortBytes(left).compare(leftRow, sortBytes(right), rightRow, Integer.MAX_VALUE);
   }

@@ -13,22 +13,25 @@ import org.apache.paimon.types.DataTypes;
 import org.apache.paimon.types.RowType;
 
 /**
- * The columns of a routed batch: the table's, then the slot. A keyed table adds the row's kind, its
- * arrival number within the slot, its sort bytes, and how many of those are the key. The rest are
- * the {@code sequence.field} columns.
+ * The columns of a routed batch: the table's, then the slot. Sorted rows add their sort bytes. A
+ * keyed table adds the row's kind, its arrival number within the slot, and how many of the sort
+ * bytes are the key. The rest are the {@code sequence.field} columns.
  */
-public record RunLayout(RowType values, boolean keyed) implements RunFormat {
-  public static RunLayout of(FileStoreTable table) {
-    return new RunLayout(table.rowType(), !table.primaryKeys().isEmpty());
+public record RunLayout(RowType values, boolean sorted, boolean keyed) implements RunFormat {
+  public static RunLayout of(FileStoreTable table, boolean clustered) {
+    boolean keyed = !table.primaryKeys().isEmpty();
+    return new RunLayout(table.rowType(), keyed || clustered, keyed);
   }
 
   @Override
   public Batch newBatch(BufferAllocator allocator) {
     List<DataType> types = new ArrayList<>(values.getFieldTypes());
     types.add(DataTypes.INT());
+    if (sorted) {
+      types.add(DataTypes.BYTES());
+    }
     if (keyed) {
-      types.addAll(
-          List.of(DataTypes.INT(), DataTypes.BIGINT(), DataTypes.BYTES(), DataTypes.INT()));
+      types.addAll(List.of(DataTypes.INT(), DataTypes.BIGINT(), DataTypes.INT()));
     }
     return Batch.of(types, allocator);
   }
@@ -44,16 +47,16 @@ public record RunLayout(RowType values, boolean keyed) implements RunFormat {
   }
 
   public FixedColumn kinds(Batch batch) {
-    return (FixedColumn) extra(batch, 1);
+    return (FixedColumn) extra(batch, 2);
   }
 
   public FixedColumn arrivals(Batch batch) {
-    return (FixedColumn) extra(batch, 2);
+    return (FixedColumn) extra(batch, 3);
   }
 
   @Override
   public BytesColumn sortBytes(Batch batch) {
-    return (BytesColumn) extra(batch, 3);
+    return (BytesColumn) extra(batch, 1);
   }
 
   public FixedColumn keyLengths(Batch batch) {

@@ -9,7 +9,6 @@ import dev.spillway.arrow.column.ListColumn;
 import dev.spillway.arrow.column.PhysicalType;
 import java.util.Arrays;
 import java.util.List;
-import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.RowType;
 
 /**
@@ -17,7 +16,7 @@ import org.apache.paimon.types.RowType;
  * the order of a map's entries does not count.
  */
 public final class ValueEquality {
-  private final List<DataType> types;
+  private final List<PhysicalType> forms;
 
   /** For each column, the bytes that are equal exactly where its values are. */
   private final List<OrderedBytes> exact;
@@ -26,8 +25,11 @@ public final class ValueEquality {
   private final GrowableBytes second = new GrowableBytes();
 
   public ValueEquality(RowType type) {
-    this.types = type.getFieldTypes();
-    this.exact = types.stream().map(column -> OrderedBytes.ofValues(List.of(column))).toList();
+    this.forms = type.getFieldTypes().stream().map(PhysicalType::of).toList();
+    this.exact =
+        type.getFieldTypes().stream()
+            .map(column -> OrderedBytes.ofValues(List.of(column)))
+            .toList();
   }
 
   /** Tells for each of the first {@code count} pairs of rows whether they differ. */
@@ -39,10 +41,10 @@ public final class ValueEquality {
       int count,
       boolean[] differs) {
     Arrays.fill(differs, 0, count, false);
-    for (int column = 0; column < types.size(); column++) {
+    for (int column = 0; column < forms.size(); column++) {
       Column a = left.get(column);
       Column b = right.get(column);
-      switch (PhysicalType.of(types.get(column))) {
+      switch (forms.get(column)) {
         case BOOLEAN, INT, LONG ->
             compareNumbers((FixedColumn) a, leftRows, (FixedColumn) b, rightRows, count, differs);
         case BYTES, WIDE_DECIMAL ->

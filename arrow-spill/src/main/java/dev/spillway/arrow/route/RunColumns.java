@@ -2,6 +2,7 @@ package dev.spillway.arrow.route;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.FixedColumn;
+import dev.spillway.arrow.record.ClusterOrder;
 import dev.spillway.arrow.record.RecordOrder;
 import dev.spillway.arrow.record.RunLayout;
 import java.util.Arrays;
@@ -15,12 +16,15 @@ public final class RunColumns {
   private final RunLayout layout;
   private final RoutedRows rows;
   private final @Nullable RecordOrder order;
+  private final ClusterOrder.@Nullable Keys clustered;
   private long[] arrivalsBySlot = new long[0];
 
-  public RunColumns(FileStoreTable table, RunLayout layout, RoutedRows rows) {
+  public RunColumns(
+      FileStoreTable table, RunLayout layout, RoutedRows rows, @Nullable ClusterOrder clustering) {
     RecordOrder byKey = layout.keyed() ? RecordOrder.ofNewRows(table) : null;
     this.layout = layout;
     this.rows = rows;
+    this.clustered = clustering == null ? null : clustering.keysOf(table.rowType());
     this.order =
         byKey == null || rows.orderColumn() < 0
             ? byKey
@@ -32,6 +36,9 @@ public final class RunColumns {
     int size = rows.size();
     int[] slots = rows.slotOfRow();
     layout.slots(batch).append(slots, 0, size);
+    if (clustered != null) {
+      clustered.write(rows.columns(), layout.sortBytes(batch));
+    }
     if (order == null) {
       return;
     }

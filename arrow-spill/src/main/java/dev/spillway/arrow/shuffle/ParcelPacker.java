@@ -2,6 +2,7 @@ package dev.spillway.arrow.shuffle;
 
 import dev.spillway.arrow.column.Batch;
 import dev.spillway.arrow.column.BatchIpc;
+import dev.spillway.arrow.record.ClusterOrder;
 import dev.spillway.arrow.route.RoutedInput;
 import dev.spillway.arrow.route.RoutedRows;
 import dev.spillway.arrow.route.Router;
@@ -14,12 +15,14 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.paimon.io.DataOutputSerializer;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.utils.SerializationUtils;
+import org.jspecify.annotations.Nullable;
 
 /** The map side of a shuffle: routes batches, and splits them into parcels for other tasks. */
 public final class ParcelPacker implements RoutedInput, Spillable, AutoCloseable {
@@ -37,6 +40,7 @@ public final class ParcelPacker implements RoutedInput, Spillable, AutoCloseable
   private final Deque<Addressed> ready = new ArrayDeque<>();
   private long readyBytes;
   private boolean reserving;
+  private @Nullable RangeSplit ranges;
   private int[] taskOfSlot = new int[0];
   private int[] sorted = new int[0];
 
@@ -60,6 +64,11 @@ public final class ParcelPacker implements RoutedInput, Spillable, AutoCloseable
             table, routing, Batch.of(table.rowType().getFieldTypes(), allocator), allocator);
     this.router = new Router(table, routing.buckets(), rows, allocator);
     this.parcel = rows.newBatch();
+  }
+
+  /** Sends each task one range of an order, for a table without buckets. */
+  public void splitAt(ClusterOrder.Keys keys, List<byte[]> bounds) {
+    ranges = new RangeSplit(keys, bounds, allocator);
   }
 
   @Override
@@ -115,6 +124,9 @@ public final class ParcelPacker implements RoutedInput, Spillable, AutoCloseable
   public void close() {
     rows.close();
     parcel.close();
+    if (ranges != null) {
+      ranges.close();
+    }
     reservation.close();
     allocator.close();
   }
@@ -125,6 +137,9 @@ public final class ParcelPacker implements RoutedInput, Spillable, AutoCloseable
     }
     if (leg == Leg.TO_WRITERS) {
       router.lookUp(last);
+    }
+    if (ranges != null) {
+      ranges.apply(rows);
     }
     int count = sortByTaskAndSlot();
     int[] slots = rows.slotOfRow();
@@ -161,7 +176,7 @@ public final class ParcelPacker implements RoutedInput, Spillable, AutoCloseable
     }
     Slot slot = rows.slots().get(id);
     SerializationUtils.serializeBinaryRow(slot.partition(), stretches);
-    stretches.writeInt(slot.bucket());
+    stretches.writeInt(ranges == null ? slot.bucket() : 0);
     stretches.writeInt(to - from);
     return to;
   }
@@ -210,7 +225,8 @@ public final class ParcelPacker implements RoutedInput, Spillable, AutoCloseable
       taskOfSlot[id] =
           switch (leg) {
             case TO_INDEX -> slot.awaited();
-            case TO_WRITERS -> router.writerOf(slot, tasks);
+            case TO_WRITERS ->
+                ranges != null && slot.isWaiting() ? slot.awaited() : router.writerOf(slot, tasks);
           };
     }
   }

@@ -37,7 +37,7 @@ public final class RowSorter {
       words[i] = slots == null ? 0 : slots.intAt(rows[i]);
     }
     sortByWords(rows, 0, count);
-    if (layout.keyed()) {
+    if (layout.sorted()) {
       BytesColumn keys = layout.sortBytes(batch);
       for (int from = 0; from < count; ) {
         int to = endOfTie(from, count);

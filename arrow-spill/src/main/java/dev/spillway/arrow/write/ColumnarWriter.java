@@ -34,8 +34,8 @@ import org.jspecify.annotations.Nullable;
  * One task's writer for an append or primary-key table.
  *
  * <p>While an append table has few slots, each streams into an open file. With more slots, or with
- * keys to sort, batches become sorted runs, which are drained one slot at a time at the end. A
- * writer that is closed without {@link #finish} deletes its files. It is not thread-safe.
+ * an order, batches become sorted runs, which are drained one slot at a time at the end. A writer
+ * that is closed without {@link #finish} deletes its files. It is not thread-safe.
  */
 public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
   // Below this, a row group cut short by memory pressure costs readers more than it frees.
@@ -81,7 +81,7 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
   }
 
   public ColumnarWriter(FileStoreTable table, Routing routing, WriteContext context) {
-    RunLayout layout = RunLayout.of(table);
+    RunLayout layout = RunLayout.of(table, routing.order() != null);
     this.table = table;
     this.context = context;
     this.limits = BufferLimits.of(table);
@@ -93,12 +93,12 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
     this.rows = new RoutedRows(table, routing, layout.valuesOf(batch), allocator);
     this.router = new Router(table, routing.buckets(), rows, allocator);
     this.newKeys = router.newKeys().orElse(null);
-    this.runColumns = new RunColumns(table, layout, rows);
+    this.runColumns = new RunColumns(table, layout, rows, routing.order());
     this.sorted = new SortedOutput(layout, limits, allocator);
     this.spills = SpillFiles.of(context.spillDisk(), table.coreOptions());
     this.runs = new RunBuffer(layout, limits, allocator, spills);
     this.output = new SlotOutput(table, context, rows.slots()::get, allocator);
-    this.buffering = layout.keyed();
+    this.buffering = layout.sorted();
   }
 
   @Override

@@ -63,7 +63,7 @@ final class SlotOutput implements Closeable {
         shape.keyed()
             && table.coreOptions().changelogProducer() == CoreOptions.ChangelogProducer.INPUT
             && !context.overwrite();
-    this.layout = RunLayout.of(table);
+    this.layout = RunLayout.of(table, false);
     this.slotOfId = slotOfId;
     this.paths = table.store().pathFactory();
     this.fullCompaction = context.fullCompaction();

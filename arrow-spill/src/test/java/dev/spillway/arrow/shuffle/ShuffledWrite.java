@@ -31,7 +31,7 @@ final class ShuffledWrite {
     this.target = target;
     this.tasks = tasks;
     this.shares = shares;
-    this.routing = new Routing(layout, BucketSource.of(target.table, false, tasks, shares));
+    this.routing = new Routing(layout, BucketSource.of(target.table, false, tasks, shares), null);
   }
 
   ShuffledWrite(TestTable target, int tasks) {

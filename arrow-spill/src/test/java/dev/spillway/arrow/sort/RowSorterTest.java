@@ -17,7 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class RowSorterTest {
-  private static final RunLayout LAYOUT = new RunLayout(RowType.of(DataTypes.INT()), true);
+  private static final RunLayout LAYOUT = new RunLayout(RowType.of(DataTypes.INT()), true, true);
 
   /** Long shared prefixes reach the deeper words, and past the deepest recursion. */
   @ParameterizedTest
@@ -57,7 +57,7 @@ class RowSorterTest {
   @Test
   void itsArraysAreCountedUntilTheyAreReleased() {
     RowSorter sorter = new RowSorter();
-    RunLayout unkeyed = new RunLayout(RowType.of(DataTypes.INT()), false);
+    RunLayout unkeyed = new RunLayout(RowType.of(DataTypes.INT()), false, false);
     try (BufferAllocator allocator = new RootAllocator();
         Batch batch = unkeyed.newBatch(allocator)) {
       unkeyed.slots(batch).append(new int[1000], 0, 1000);

@@ -113,7 +113,7 @@ final class SortedRows implements RunFormat, Closeable {
   }
 
   @Override
-  public boolean keyed() {
+  public boolean sorted() {
     return true;
   }
 

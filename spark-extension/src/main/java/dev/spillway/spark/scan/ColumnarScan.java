@@ -2,6 +2,7 @@ package dev.spillway.spark.scan;
 
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.task.Shipped;
+import dev.spillway.spark.write.plan.ChosenSplits;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.paimon.spark.PaimonScan;
@@ -38,10 +39,14 @@ record ColumnarScan(PaimonScan stock, boolean givesBatches, @Nullable KeyConditi
   @Override
   public Batch toBatch() {
     Batch planned = stock.toBatch();
+    FileStoreTable table =
+        stock.table() instanceof ChosenSplits chosen
+            ? chosen.wrapped()
+            : (FileStoreTable) stock.table();
     return new PlannedSplits(
         planned,
         new ScanReaders(
-            new Shipped<>((FileStoreTable) stock.table()),
+            new Shipped<>(table),
             stock.readTableRowType(),
             List.copyOf(Scala.list(stock.pushedDataFilters())),
             keys));

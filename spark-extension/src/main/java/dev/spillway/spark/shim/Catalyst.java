@@ -9,16 +9,13 @@ import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Alias;
-import org.apache.spark.sql.catalyst.expressions.Ascending$;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeMap$;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
-import org.apache.spark.sql.catalyst.expressions.NullsFirst$;
 import org.apache.spark.sql.catalyst.expressions.RaiseError;
-import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.expressions.objects.Invoke;
 import org.apache.spark.sql.catalyst.planning.ExtractEquiJoinKeys$;
 import org.apache.spark.sql.catalyst.plans.JoinType;
@@ -28,7 +25,6 @@ import org.apache.spark.sql.catalyst.plans.logical.JoinHint;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.MergeRows;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
-import org.apache.spark.sql.catalyst.plans.logical.Sort;
 import org.apache.spark.sql.catalyst.plans.logical.Statistics;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.plans.logical.UpdateAction;
@@ -117,18 +113,6 @@ public final class Catalyst {
         /* propagateNull= */ false,
         /* returnNullable= */ false,
         /* isDeterministic= */ pure);
-  }
-
-  /** In ascending order, with nulls first. */
-  public static LogicalPlan sort(List<Expression> keys, boolean global, LogicalPlan rows) {
-    List<SortOrder> order =
-        keys.stream()
-            .map(
-                key ->
-                    new SortOrder(
-                        key, Ascending$.MODULE$, NullsFirst$.MODULE$, Scala.seq(List.of())))
-            .toList();
-    return new Sort(Scala.seq(order), global, rows, Option.empty());
   }
 
   /** The analyzer's rules then pass over the plan. */

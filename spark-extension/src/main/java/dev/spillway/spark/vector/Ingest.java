@@ -76,6 +76,12 @@ public final class Ingest {
     return from + rows;
   }
 
+  public void addAll(ColumnarBatch source) throws IOException {
+    for (int from = 0; from < source.numRows(); ) {
+      from = add(source, from);
+    }
+  }
+
   /** Leaves all input in the sink's batch. */
   public void finish() {
     stage.drain();

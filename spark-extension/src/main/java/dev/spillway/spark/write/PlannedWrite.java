@@ -33,12 +33,20 @@ import scala.Option;
 public final class PlannedWrite {
   private final WriteRequest request;
   private final CommitProtocol protocol;
+  private final Optional<Clustering> clustering;
   private @Nullable CommitGuard guard;
   private @Nullable WriteCommitter started;
   private @Nullable ShufflePlan shuffle;
   private @Nullable Routing routing;
 
+  /** In the order that the table's options ask for. */
   public PlannedWrite(WriteRequest request, CommitProtocol protocol) {
+    this(request, protocol, Clustering.ofWrites(request.target().table()));
+  }
+
+  public PlannedWrite(
+      WriteRequest request, CommitProtocol protocol, Optional<Clustering> clustering) {
+    this.clustering = clustering;
     this.request = request;
     this.protocol = protocol;
   }
@@ -83,13 +91,19 @@ public final class PlannedWrite {
       routing =
           new Routing(
               InputLayout.of(table.rowType(), List.of(request.input().fieldNames())),
-              BucketSource.of(table, spec.overwrite(), plan.assigners(), plan.indexShares()));
+              BucketSource.of(table, spec.overwrite(), plan.assigners(), plan.indexShares()),
+              clustering.map(Clustering::order).orElse(null));
     }
     return routing;
   }
 
-  /** Whether all rows of one partition and bucket must meet in one task. */
+  /**
+   * Whether all rows of one partition and bucket, or of one range of a sort, must meet in one task.
+   */
   public boolean needsShuffle() {
+    if (clustering.isPresent()) {
+      return clustering.get().global();
+    }
     FileStoreTable table = request.target().table();
     return table.bucketMode() != BucketMode.BUCKET_UNAWARE
         || (!table.partitionKeys().isEmpty()
@@ -151,7 +165,8 @@ public final class PlannedWrite {
 
   @Override
   public String toString() {
-    return request.target().toString();
+    return request.target()
+        + clustering.map(it -> ", by " + it.order().strategy() + it.order().columns()).orElse("");
   }
 
   private ShufflePlan.Engine engine() {

@@ -139,6 +139,34 @@ class SortCompactionTest {
         .isEqualTo(options.contains("vectors") ? 1 : 0);
   }
 
+  /** The buffer is small, so each task merges runs from disk. */
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void eachTaskGetsOneRangeOfAboutTheSameSize(boolean inColumns) {
+    sql(
+        "CREATE TABLE $t TBLPROPERTIES ('write-buffer-size'='256kb') AS SELECT int(id * 7919 % 60000) k, repeat('v', int(id % 9)) v FROM range(0, 60000, 1, 3)");
+    session.conf().set("spark.sql.shuffle.partitions", 3);
+    session.conf().set("spark.sql.adaptive.enabled", false);
+    session.conf().set("spark.spillway.scan.enabled", inColumns);
+
+    sql(SORT.formatted("order", "k", ""));
+
+    List<Row> files =
+        session
+            .sql(
+                "SELECT count(*), every(k = least + n) FROM (SELECT *, min(k) OVER (PARTITION BY f) least FROM (SELECT k, __paimon_file_path f, __paimon_row_index n FROM %s)) GROUP BY f"
+                    .formatted(table))
+            .collectAsList();
+    assertThat(files)
+        .hasSize(3)
+        .allSatisfy(
+            file -> {
+              assertThat(file.getLong(0)).isBetween(15_000L, 25_000L);
+              assertThat(file.getBoolean(1)).as("no gap and no row out of order").isTrue();
+            });
+    assertThat(session.table(table).select("k").distinct().count()).isEqualTo(60_000);
+  }
+
   @Test
   void aCallThatCannotSortSaysWhy() {
     sql("CREATE TABLE $t (k INT, m MAP<INT, INT>, a ARRAY<INT>, p INT) PARTITIONED BY (p)");

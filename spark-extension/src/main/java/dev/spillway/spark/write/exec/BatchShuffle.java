@@ -1,6 +1,7 @@
 package dev.spillway.spark.write.exec;
 
 import dev.spillway.arrow.assign.KeyPlacer;
+import dev.spillway.arrow.record.ClusterOrder;
 import dev.spillway.arrow.route.KeyBuckets;
 import dev.spillway.arrow.route.Routing;
 import dev.spillway.arrow.shuffle.ParcelPacker;
@@ -13,6 +14,7 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.util.Iterator;
+import java.util.List;
 import java.util.NoSuchElementException;
 import org.apache.commons.lang3.function.Failable;
 import org.apache.paimon.table.FileStoreTable;
@@ -28,8 +30,9 @@ final class BatchShuffle implements Iterator<Addressed> {
   private final Feed feed;
   private boolean ended;
 
-  /** What each task needs to make its packer. */
-  record Spec(FileStoreTable table, Routing routing, ParcelPacker.Leg leg, int tasks)
+  /** What each task needs to make its packer. Only a sorted write has {@code bounds}. */
+  record Spec(
+      FileStoreTable table, Routing routing, ParcelPacker.Leg leg, int tasks, List<byte[]> bounds)
       implements Serializable {}
 
   private interface Feed {
@@ -142,6 +145,10 @@ final class BatchShuffle implements Iterator<Addressed> {
     TaskMemory memory = new TaskMemory(task.taskMemoryManager());
     ParcelPacker packer =
         new ParcelPacker(spec.table(), spec.routing(), spec.leg(), spec.tasks(), memory);
+    ClusterOrder order = spec.routing().order();
+    if (order != null) {
+      packer.splitAt(order.keysOf(spec.table().rowType()), spec.bounds());
+    }
     memory.spillFrom(packer);
     closeWithTask(packer);
     return packer;

@@ -40,7 +40,12 @@ public final class SpillwayRouteExec extends SparkPlan implements InputNode {
     Leg leg = write.shuffle().indexShares() == 1 || getsParcels ? Leg.TO_WRITERS : Leg.TO_INDEX;
     var spec =
         new Shipped<>(
-            new BatchShuffle.Spec(write.start().spec().table(), write.routing(), leg, tasks));
+            new BatchShuffle.Spec(
+                write.start().spec().table(),
+                write.routing(),
+                leg,
+                tasks,
+                SortBounds.of(child, input, tasks)));
     int[] tokens = ParcelRows.tokensFor(tasks);
     if (getsParcels) {
       return pack(child.execute(), tokens, parcels -> BatchShuffle.ofParcels(spec.get(), parcels))

@@ -67,9 +67,7 @@ public final class TaskWriter implements Closeable {
   }
 
   public void writeBatch(ColumnarBatch batch) throws IOException {
-    for (int from = 0; from < batch.numRows(); ) {
-      from = ingest.add(batch, from);
-    }
+    ingest.addAll(batch);
   }
 
   void writeShuffled(Parcel parcel) throws IOException {

@@ -16,8 +16,6 @@ import dev.spillway.spark.write.WriterChoice;
 import dev.spillway.spark.write.exec.Route;
 import dev.spillway.spark.write.rowlevel.BeforeOptimizer;
 import dev.spillway.spark.write.rowlevel.RowLevelStatement;
-import dev.spillway.spark.write.rowlevel.StagedFiles;
-import java.util.List;
 import java.util.Optional;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.spark.SparkSource;
@@ -147,12 +145,8 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
   private static LogicalPlan columnar(V2WriteCommand command, PlannedWrite write) {
     LogicalPlan query = command.query();
     write.takeRowsFrom(query);
-    FileStoreTable table = write.request().target().table();
-    boolean sorted = StagedFiles.sortsWrites(table);
-    boolean routed = write.placesKeys() || (!sorted && write.needsShuffle() && !isSmall(query));
-    if (sorted) {
-      query = Clustering.of(table).sort(query, List.of(), true);
-    } else if (write.needsShuffle()) {
+    boolean routed = write.placesKeys() || (write.needsShuffle() && !isSmall(query));
+    if (write.needsShuffle()) {
       query = routed ? Route.shuffle(query, write) : new Repartition(1, false, query);
     }
     var chosen = new WriteStrategy.Chosen(write, routed);

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * A table whose scan gives the same splits, whatever is committed meanwhile. Paimon's own table of
  * known splits is read row by row.
  */
-final class ChosenSplits extends DelegatedFileStoreTable {
+public final class ChosenSplits extends DelegatedFileStoreTable {
   private static final long serialVersionUID = 1L;
 
   /** Tasks get the table too, but only their own splits. */

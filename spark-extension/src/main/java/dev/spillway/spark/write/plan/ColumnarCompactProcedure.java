@@ -9,6 +9,7 @@ import dev.spillway.spark.commit.Reruns;
 import dev.spillway.spark.compact.CompactionJob;
 import dev.spillway.spark.paimon.PaimonTables;
 import dev.spillway.spark.shim.Shells;
+import dev.spillway.spark.write.Clustering;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -106,7 +107,9 @@ final class ColumnarCompactProcedure implements Procedure {
     try {
       if (arguments.order() != OrderType.NONE) {
         new SortCompaction(session, scope)
-            .sortAll(new Clustering(table, arguments.order(), arguments.orderBy()));
+            .sortAll(
+                Clustering.of(
+                    table, table.partitionKeys(), arguments.order(), arguments.orderBy(), true));
       } else if (table.coreOptions().clusteringIncrementalEnabled()) {
         new SortCompaction(session, scope).clusterNewFiles(full);
       } else if (table.bucketMode() == BucketMode.BUCKET_UNAWARE) {

@@ -4,14 +4,15 @@ import static org.apache.paimon.deletionvectors.DeletionVectorsIndexFile.DELETIO
 
 import dev.spillway.spark.commit.CompactionCommit;
 import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.write.Clustering;
 import dev.spillway.spark.write.rowlevel.StagedFiles;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.paimon.CoreOptions;
 import org.apache.paimon.CoreOptions.ClusteringIncrementalMode;
 import org.apache.paimon.append.cluster.IncrementalClusterManager;
 import org.apache.paimon.compact.CompactUnit;
@@ -28,7 +29,6 @@ import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.apache.paimon.table.source.DataSplit;
 import org.apache.paimon.table.source.snapshot.SnapshotReader;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
@@ -68,7 +68,6 @@ record SortCompaction(SparkSession session, CompactScope scope) {
     rewrite(
         splits,
         clustering,
-        true,
         written ->
             PaimonSparkWriter.apply(table())
                 .commit(Scala.seq(Stream.concat(written.stream(), removal.stream()).toList())));
@@ -81,12 +80,15 @@ record SortCompaction(SparkSession session, CompactScope scope) {
     if (units.isEmpty()) {
       return;
     }
-    Clustering clustering = Clustering.of(table());
+    Clustering clustering =
+        Clustering.ofOptions(
+            table(),
+            table().partitionKeys(),
+            manager.clusteringIncrementalMode() != ClusteringIncrementalMode.LOCAL_SORT);
     var inputs = manager.toSplitsAndRewriteDvFiles(units).values();
     rewrite(
         inputs.stream().flatMap(input -> input.getLeft().stream()).toList(),
         clustering,
-        manager.clusteringIncrementalMode() != ClusteringIncrementalMode.LOCAL_SORT,
         written -> {
           Map<BinaryRow, List<CommitMessage>> outputs =
               written.stream().collect(Collectors.groupingBy(CommitMessage::partition));
@@ -103,22 +105,11 @@ record SortCompaction(SparkSession session, CompactScope scope) {
   }
 
   private void rewrite(
-      List<DataSplit> splits,
-      Clustering clustering,
-      boolean global,
-      Consumer<List<CommitMessage>> commit) {
+      List<DataSplit> splits, Clustering clustering, Consumer<List<CommitMessage>> commit) {
     var chosen = new SparkTable(new ChosenSplits(table(), List.copyOf(splits)));
     var relation = DataSourceV2Relation.create(chosen, Option.empty(), Option.empty());
-    // The write must not order the rows again.
-    FileStoreTable unordered =
-        table()
-            .copy(
-                Map.of(
-                    CoreOptions.CLUSTERING_COLUMNS.key(), "",
-                    CoreOptions.PARTITION_SINK_STRATEGY.key(), "none"));
-    try (var staged = StagedFiles.forCarriedRows(session, unordered)) {
-      LogicalPlan rows = staged.carriedRows(relation);
-      staged.write(clustering.sort(rows, table().partitionKeys(), global));
+    try (var staged = StagedFiles.forCarriedRows(session, table())) {
+      staged.write(staged.carriedRows(relation), Optional.of(clustering));
       staged.commitBy(commit);
     }
   }

@@ -6,6 +6,7 @@ import dev.spillway.spark.commit.GuardedTables;
 import dev.spillway.spark.input.TableColumns;
 import dev.spillway.spark.shim.PlanCopies;
 import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.write.Clustering;
 import dev.spillway.spark.write.CommitProtocol;
 import dev.spillway.spark.write.PlannedWrite;
 import dev.spillway.spark.write.WriteRequest;
@@ -14,15 +15,14 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.paimon.CoreOptions;
-import org.apache.paimon.CoreOptions.OrderType;
 import org.apache.paimon.Snapshot.Operation;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.spark.commands.PaimonRowLevelCommand;
-import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.SpecialFields;
 import org.apache.paimon.table.sink.CommitMessage;
@@ -51,16 +51,6 @@ public final class StagedFiles implements CommitProtocol, AutoCloseable {
     this.guard = GuardedTables.guardOf(table, CommitGuard.class).orElseThrow();
   }
 
-  /** Whether each write to the table is sorted by its {@code clustering.columns}. */
-  public static boolean sortsWrites(FileStoreTable table) {
-    CoreOptions options = table.coreOptions();
-    List<String> columns = options.clusteringColumns();
-    return table.bucketMode() == BucketMode.BUCKET_UNAWARE
-        && !columns.isEmpty()
-        && (!options.clusteringIncrementalEnabled() || options.clusteringIncrementalOptimizeWrite())
-        && options.clusteringStrategy(columns.size()) != OrderType.NONE;
-  }
-
   /** For rows that only move to other files. */
   public static StagedFiles forCarriedRows(SparkSession session, FileStoreTable table) {
     return new StagedFiles(session, TableColumns.withoutDefaults(table), Operation.WRITE);
@@ -86,20 +76,25 @@ public final class StagedFiles implements CommitProtocol, AutoCloseable {
 
   /** Writes the table's columns, and the row id and sequence number if those follow them. */
   public void write(LogicalPlan rows) {
+    Optional<Clustering> clustering = Clustering.ofWrites(table);
+    if (clustering.isEmpty()) {
+      write(rows, clustering);
+      return;
+    }
+    // A sort runs its query twice, to sample it, which would count the statement's rows twice.
+    try (var stored = StoredRows.of(session, rows)) {
+      write(stored.scan(), clustering);
+    }
+  }
+
+  /** The same in an order of the caller's. */
+  public void write(LogicalPlan rows, Optional<Clustering> clustering) {
     Rows.requireLatestColumns(table);
     boolean tracked = rows.output().size() > table.rowType().getFieldCount();
     WriteTarget target = WriteTarget.append(tracked ? withTrackingColumns() : table);
     var request =
         new WriteRequest(session, target.withOperation(operation), rows.schema(), new Options());
-    var write = new PlannedWrite(request, this);
-    if (!sortsWrites(table)) {
-      write.execute(rows);
-      return;
-    }
-    // Spark would run the query a second time, to sample it for the sort.
-    try (var stored = StoredRows.of(session, rows)) {
-      write.execute(stored.scan());
-    }
+    new PlannedWrite(request, this, clustering).execute(rows);
   }
 
   long rows() {
