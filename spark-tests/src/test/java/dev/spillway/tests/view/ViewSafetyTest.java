@@ -145,6 +145,14 @@ class ViewSafetyTest {
   }
 
   @Test
+  void noCopyOfAViewSharesItsPins() {
+    assertThatThrownBy(() -> views.sql("CREATE TABLE copy LIKE v"))
+        .hasMessageContaining("AS SELECT");
+    views.sql("CREATE TABLE copy AS SELECT * FROM v", "DROP TABLE copy");
+    assertThat(views.pins("t")).hasSize(1);
+  }
+
+  @Test
   void anErrorOnlyInTheChangesMeansAFullRefresh() {
     views
         .create(

@@ -11,6 +11,7 @@ import dev.spillway.spark.view.ViewProperties;
 import java.util.List;
 import java.util.Optional;
 import org.apache.paimon.spark.SparkSource;
+import org.apache.paimon.spark.commands.PaimonCreateTableLikeCommand;
 import org.apache.paimon.spark.sources.PaimonSink;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.SparkSession;
@@ -37,6 +38,8 @@ import org.apache.spark.sql.catalyst.plans.logical.V2CreateTablePlan;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.streaming.WriteToStream;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.execution.datasources.SaveIntoDataSourceCommand;
 
@@ -68,9 +71,19 @@ final class GuardViews extends Rule<LogicalPlan> {
               view ->
                   Scala.list(unset.propertyKeys())
                       .forEach(key -> ViewProperties.checkKey(view.fullName(), key)));
+    } else if (node instanceof PaimonCreateTableLikeCommand like) {
+      viewNamed(like.sourceCatalog(), like.sourceIdent())
+          .ifPresent(
+              view -> {
+                throw ViewErrors.cannot(
+                    "copy",
+                    view.fullName(),
+                    "the new table would take its query and its pins",
+                    "Use CREATE TABLE ... AS SELECT from it.");
+              });
     } else if (node instanceof DropTable drop
         && drop.child() instanceof ResolvedIdentifier name
-        && viewNamed(name).isPresent()) {
+        && viewNamed(name.catalog(), name.identifier()).isPresent()) {
       List<String> parts = ViewName.of(name.catalog(), name.identifier()).orElseThrow().parts();
       return new LeafCommand(new DropView(parts, drop.ifExists()), Scala.seq(List.of()));
     }
@@ -100,7 +113,7 @@ final class GuardViews extends Rule<LogicalPlan> {
                   Scala.list(alter.specs()).stream().anyMatch(it -> it.newComment().isEmpty()));
     } else if (node instanceof ReplaceTable || node instanceof ReplaceTableAsSelect) {
       return ((V2CreateTablePlan) node).name() instanceof ResolvedIdentifier name
-          ? viewNamed(name)
+          ? viewNamed(name.catalog(), name.identifier())
           : Optional.empty();
     } else if (node instanceof WriteToStream stream) {
       return stream.sink() instanceof PaimonSink sink
@@ -122,9 +135,9 @@ final class GuardViews extends Rule<LogicalPlan> {
   }
 
   /** A table that does not load is none of this rule's business, and must stay droppable. */
-  private static Optional<FileStoreTable> viewNamed(ResolvedIdentifier name) {
+  private static Optional<FileStoreTable> viewNamed(CatalogPlugin catalog, Identifier name) {
     try {
-      return ViewName.of(name.catalog(), name.identifier())
+      return ViewName.of(catalog, name)
           .flatMap(ViewName::load)
           .filter(FileStoreTable.class::isInstance)
           .map(FileStoreTable.class::cast)
