@@ -12,7 +12,6 @@ import org.apache.paimon.shade.org.apache.parquet.format.OffsetIndex;
 import org.apache.paimon.shade.org.apache.parquet.format.PageHeader;
 import org.apache.paimon.shade.org.apache.parquet.format.PageLocation;
 import org.apache.paimon.shade.org.apache.parquet.format.PageType;
-import org.apache.paimon.shade.org.apache.parquet.format.Util;
 import org.apache.paimon.shade.org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.paimon.shade.org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.jspecify.annotations.Nullable;
@@ -117,7 +116,7 @@ final class ChunkPages {
   /** The data pages in order, or none if the chunk has no offset index. */
   List<PageLocation> locations() throws IOException {
     if (locations == null) {
-      OffsetIndex index = file.index(chunk.getOffsetIndexReference(), Util::readOffsetIndex);
+      OffsetIndex index = file.index(chunk.getOffsetIndexReference(), new OffsetIndex());
       locations = index == null ? List.of() : index.page_locations;
       long offset = chunk.getStartingPos() - 1;
       long row = 0;
@@ -166,7 +165,7 @@ final class ChunkPages {
   }
 
   private Page pageAt(long offset) throws IOException {
-    PageHeader header = input.struct(offset, end, Util::readPageHeader);
+    PageHeader header = input.struct(offset, end, new PageHeader());
     boolean complete =
         switch (header.type) {
           case DATA_PAGE -> header.isSetData_page_header();

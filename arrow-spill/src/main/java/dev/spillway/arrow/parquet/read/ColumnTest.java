@@ -12,7 +12,6 @@ import org.apache.paimon.shade.org.apache.parquet.column.statistics.Statistics;
 import org.apache.paimon.shade.org.apache.parquet.column.values.bloomfilter.BloomFilter;
 import org.apache.paimon.shade.org.apache.parquet.format.ColumnIndex;
 import org.apache.paimon.shade.org.apache.parquet.format.PageLocation;
-import org.apache.paimon.shade.org.apache.parquet.format.Util;
 import org.apache.paimon.shade.org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.jspecify.annotations.Nullable;
 
@@ -123,7 +122,7 @@ final class ColumnTest implements RowTest {
 
   private void dropPages(ColumnChunkMetaData chunk, BitSet found, int rows) throws IOException {
     ColumnIndex index =
-        window.pages().file().index(chunk.getColumnIndexReference(), Util::readColumnIndex);
+        window.pages().file().index(chunk.getColumnIndexReference(), new ColumnIndex());
     List<PageLocation> pages = index == null ? List.of() : window.pages().locations();
     if (index == null || pages.isEmpty()) {
       return;

@@ -6,7 +6,6 @@ import dev.spillway.arrow.parquet.format.Damage;
 import dev.spillway.arrow.parquet.format.PageDecompressor;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -19,13 +18,13 @@ import org.apache.paimon.fs.SeekableInputStream;
 import org.apache.paimon.shade.org.apache.parquet.column.values.bloomfilter.BlockSplitBloomFilter;
 import org.apache.paimon.shade.org.apache.parquet.column.values.bloomfilter.BloomFilter;
 import org.apache.paimon.shade.org.apache.parquet.format.BloomFilterHeader;
-import org.apache.paimon.shade.org.apache.parquet.format.Util;
+import org.apache.paimon.shade.org.apache.parquet.format.FileMetaData;
 import org.apache.paimon.shade.org.apache.parquet.format.converter.ParquetMetadataConverter;
 import org.apache.paimon.shade.org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.paimon.shade.org.apache.parquet.hadoop.metadata.ParquetMetadata;
 import org.apache.paimon.shade.org.apache.parquet.internal.hadoop.metadata.IndexReference;
 import org.apache.paimon.shade.org.apache.parquet.io.ParquetDecodingException;
-import org.apache.paimon.utils.IOFunction;
+import org.apache.paimon.shade.parquet.org.apache.thrift.TBase;
 import org.jspecify.annotations.Nullable;
 
 /** An open Parquet file: its footer, its indexes, and buffers for its column chunks. */
@@ -65,19 +64,19 @@ final class ParquetInput implements Closeable {
       return null;
     }
     Damage.unless(magic == PLAIN_MAGIC, "it does not end as a Parquet file does");
-    return metadata(
-        footerEnd - length,
-        footerEnd,
-        in ->
-            new ParquetMetadataConverter()
-                .readParquetMetadata(in, ParquetMetadataConverter.NO_FILTER));
+    FileMetaData stored = metadata(footerEnd - length, footerEnd, new FileMetaData());
+    try {
+      return new ParquetMetadataConverter().fromParquetMetadata(stored);
+    } catch (IOException | RuntimeException e) {
+      throw Damage.of("its footer makes no sense", e);
+    }
   }
 
-  <T> @Nullable T index(@Nullable IndexReference place, IOFunction<InputStream, T> parser)
+  <T extends TBase<?, ?>> @Nullable T index(@Nullable IndexReference place, T empty)
       throws IOException {
     return place == null
         ? null
-        : metadata(place.getOffset(), place.getOffset() + place.getLength(), parser);
+        : metadata(place.getOffset(), place.getOffset() + place.getLength(), empty);
   }
 
   /** Null unless the chunk has one of the only kind that Parquet defines so far. */
@@ -86,7 +85,7 @@ final class ParquetInput implements Closeable {
       return null;
     }
     BloomFilterHeader header =
-        indexes.struct(chunk.getBloomFilterOffset(), size, Util::readBloomFilterHeader);
+        indexes.struct(chunk.getBloomFilterOffset(), size, new BloomFilterHeader());
     if (!header.algorithm.isSetBLOCK()
         || !header.hash.isSetXXHASH()
         || !header.compression.isSetUNCOMPRESSED()) {
@@ -163,7 +162,7 @@ final class ParquetInput implements Closeable {
         && endOf(chunk) - start <= LARGEST_READ;
   }
 
-  private <T> T metadata(long from, long to, IOFunction<InputStream, T> parser) throws IOException {
-    return (tail.holds(from, to) ? tail : indexes).struct(from, to, parser);
+  private <T extends TBase<?, ?>> T metadata(long from, long to, T empty) throws IOException {
+    return (tail.holds(from, to) ? tail : indexes).struct(from, to, empty);
   }
 }

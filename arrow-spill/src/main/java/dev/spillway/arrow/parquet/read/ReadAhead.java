@@ -4,9 +4,12 @@ import dev.spillway.arrow.parquet.format.Damage;
 import dev.spillway.arrow.parquet.format.ThriftExtent;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import org.apache.paimon.fs.SeekableInputStream;
-import org.apache.paimon.utils.IOFunction;
+import org.apache.paimon.shade.parquet.org.apache.thrift.TBase;
+import org.apache.paimon.shade.parquet.org.apache.thrift.TConfiguration;
+import org.apache.paimon.shade.parquet.org.apache.thrift.TException;
+import org.apache.paimon.shade.parquet.org.apache.thrift.protocol.TCompactProtocol;
+import org.apache.paimon.shade.parquet.org.apache.thrift.transport.TIOStreamTransport;
 
 /**
  * A buffer that slides over a part of a file. Its reads grow while they follow each other, since a
@@ -64,7 +67,7 @@ final class ReadAhead {
   }
 
   /** Parses the Thrift struct at this place, which ends at {@code limit} at the latest. */
-  <T> T struct(long from, long limit, IOFunction<InputStream, T> parser) throws IOException {
+  <T extends TBase<?, ?>> T struct(long from, long limit, T empty) throws IOException {
     for (long tried = USUAL_HEADER; ; tried *= GROWTH) {
       int at = load(from, Math.min(tried, limit - from));
       int loaded = (int) Math.min(size - at, limit - from);
@@ -72,8 +75,13 @@ final class ReadAhead {
       if (length >= 0) {
         structEnd = from + length;
         try {
-          return parser.apply(new ByteArrayInputStream(bytes, at, length));
-        } catch (IOException | RuntimeException e) {
+          // The parser ignores a list's stated type, so it can stray from what the extent has
+          // checked.
+          var limits = TConfiguration.custom().setMaxMessageSize(length).build();
+          var stored = new TIOStreamTransport(limits, new ByteArrayInputStream(bytes, at, length));
+          empty.read(new TCompactProtocol(stored, length, length));
+          return empty;
+        } catch (TException | RuntimeException e) {
           throw Damage.of("its metadata cannot be parsed", e);
         }
       }

@@ -43,13 +43,17 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 class DamagedFilesTest {
   private static final int MUTATIONS = 300;
+  // This seed changes the type of a list in the footer, after which a string seems to have 48 MB.
+  private static final int MISTYPED_LIST = 494;
   private static final long MOST_BYTES = 32 << 20;
   private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
   @TempDir Path dir;
 
   static IntStream seeds() {
-    return IntStream.range(0, Integer.getInteger("spillway.seeds", 10));
+    int first = Integer.getInteger("spillway.firstSeed", 0);
+    int count = Integer.getInteger("spillway.seeds", 10);
+    return IntStream.concat(IntStream.range(first, first + count), IntStream.of(MISTYPED_LIST));
   }
 
   @ParameterizedTest
