@@ -85,6 +85,17 @@ class ViewQueriesTest {
     forEachCase((view, helpers, query) -> views.refresh(view, "incremental"));
   }
 
+  @Test
+  void exceptAllOfEmptyTablesHasConstantColumns() {
+    views.sql("CREATE TABLE none (c INT, tag STRING)");
+    views.create(
+        "rest",
+        Views.INCREMENTAL,
+        "SELECT * FROM none EXCEPT ALL SELECT c, tag FROM none RIGHT JOIN customers USING (c)");
+    views.sql("INSERT INTO none VALUES (9, 'a'), (9, 'a')");
+    views.refresh("rest", "incremental");
+  }
+
   private interface Step {
     void run(String view, String helpers, String query);
   }

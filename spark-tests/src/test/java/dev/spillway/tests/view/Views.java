@@ -19,6 +19,7 @@ import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.optimizer.PushDownLeftSemiAntiJoin;
 
 /** A database of its own, which Spillway reaches through {@link FaultyFileSystem}. */
 final class Views {
@@ -163,7 +164,12 @@ final class Views {
   }
 
   Views interpreting() {
-    TestSpark.interpreting(spark);
+    for (SparkSession session : List.of(spark, stock)) {
+      // Under spark.testing, this rule trips an assertion of Spark's on any V2 table.
+      TestSpark.interpreting(session)
+          .conf()
+          .set("spark.sql.optimizer.excludedRules", PushDownLeftSemiAntiJoin.ruleName());
+    }
     return this;
   }
 }

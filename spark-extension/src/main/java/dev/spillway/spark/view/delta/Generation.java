@@ -3,6 +3,7 @@ package dev.spillway.spark.view.delta;
 import dev.spillway.spark.shim.Catalyst;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.ViewPlans;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -10,6 +11,7 @@ import org.apache.spark.sql.catalyst.expressions.Explode;
 import org.apache.spark.sql.catalyst.expressions.ExplodeBase;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Generator;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.PosExplode;
 import org.apache.spark.sql.catalyst.plans.logical.Generate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -59,8 +61,14 @@ final class Generation extends RowWise {
 
   @Override
   LogicalPlan over(LogicalPlan input, List<Attribute> passed) {
-    return Catalyst.project(
-        Columns.concat(columns(), passed), ViewPlans.generate(generator, outer, generated, input));
+    // For EXCEPT ALL, these are the input's own columns, and Spark would fold a constant into them.
+    List<Attribute> fresh = generated.stream().map(Attribute::newInstance).toList();
+    List<NamedExpression> output = new ArrayList<>(child.columns());
+    for (int i = 0; i < fresh.size(); i++) {
+      output.add(ViewPlans.aliasAs(fresh.get(i), generated.get(i)));
+    }
+    output.addAll(passed);
+    return Catalyst.project(output, ViewPlans.generate(generator, outer, fresh, input));
   }
 
   @Override
