@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** The stored form of a {@link SourceRecord}. {@code docs/pipelines.md} has the format. */
+/** The stored form of a {@link SourceRecord}. {@code docs/formats.md} has the format. */
 final class FeederJson {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final int VERSION = 1;

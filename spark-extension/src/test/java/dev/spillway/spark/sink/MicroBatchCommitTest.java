@@ -22,7 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The table of records and outcomes in {@code docs/streaming.md}. */
+/** The table of records and outcomes in {@code docs/formats.md}. */
 class MicroBatchCommitTest {
   private static final long BATCH = 1;
   private static final long PLANNED_AT = 100;
