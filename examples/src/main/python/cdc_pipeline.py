@@ -59,7 +59,8 @@ def as_changes(events):
 
 
 def changes_of(table):
-    return spark.readStream.option("readChangeFeed", "true").table(table)
+    feed = spark.readStream.option("readChangeFeed", "true")
+    return feed.option("consumer-id", "replica").table(table)
 
 
 def pipe(changes, table, query):

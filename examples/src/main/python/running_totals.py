@@ -24,6 +24,7 @@ spark.sql("USE example.default")
 def catch_up():
     (
         spark.readStream.option("readChangeFeed", "true")
+        .option("consumer-id", "revenue")
         .table("orders")
         .select("region", "amount", "_change_type")
         .writeStream.option("checkpointLocation", str(directory / "checkpoints" / "revenue"))

@@ -106,7 +106,11 @@ public final class CdcPipeline {
   }
 
   private static Dataset<Row> changesOf(SparkSession spark, String table) {
-    return spark.readStream().option("readChangeFeed", "true").table(table);
+    return spark
+        .readStream()
+        .option("readChangeFeed", "true")
+        .option("consumer-id", "replica")
+        .table(table);
   }
 
   private static void pipe(Dataset<Row> changes, String table, String checkpoint)

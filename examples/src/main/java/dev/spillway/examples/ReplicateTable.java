@@ -38,6 +38,7 @@ public final class ReplicateTable {
         .spark()
         .readStream()
         .option("readChangeFeed", "true")
+        .option("consumer-id", "customers_copy")
         .table("customers")
         .writeStream()
         .option("checkpointLocation", session.checkpoints() + "/customers_copy")

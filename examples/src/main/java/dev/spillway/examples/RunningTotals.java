@@ -41,6 +41,7 @@ public final class RunningTotals {
         .spark()
         .readStream()
         .option("readChangeFeed", "true")
+        .option("consumer-id", "revenue")
         .table("orders")
         .select("region", "amount", "_change_type")
         .writeStream()
