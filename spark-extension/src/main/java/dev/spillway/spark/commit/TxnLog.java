@@ -28,8 +28,8 @@ import org.apache.paimon.table.FileStoreTable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one application has committed to a table, in the table's directory. {@code
- * docs/formats.md} has the format.
+ * What one application has committed to a table, in the table's directory. {@code docs/formats.md}
+ * has the format.
  *
  * <p>A file says all that it has to say in its name, and is never renamed. Before an attempt offers
  * Paimon a snapshot, it records that snapshot's id and UUID, so Paimon's own atomic commit decides

@@ -19,8 +19,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The sink's record of its latest commit, under the query's checkpoint. {@code docs/formats.md}
- * has the format.
+ * The sink's record of its latest commit, under the query's checkpoint. {@code docs/formats.md} has
+ * the format.
  *
  * <p>No file is ever overwritten, since some of Spark's checkpoint file managers silently keep the
  * old content.
