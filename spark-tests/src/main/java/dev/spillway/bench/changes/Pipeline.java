@@ -65,7 +65,7 @@ public final class Pipeline implements Workload {
     if (ours.isPresent() && lookups.isPresent()) {
       limits.add(
           Limit.atMost(
-              "Cold read over `lookup`'s", ours.getAsDouble() / lookups.getAsDouble(), 1.3));
+              "Cold read over `lookup`'s", ours.getAsDouble() / lookups.getAsDouble(), 1.0));
     }
     return bench.result(this, description, measured, limits);
   }
