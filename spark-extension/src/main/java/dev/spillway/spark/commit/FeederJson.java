@@ -19,7 +19,7 @@ import java.util.TreeMap;
 final class FeederJson {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final int VERSION = 1;
-  private static final String TRACE = "manifestList";
+  private static final String MARK = "mark";
 
   private FeederJson() {}
 
@@ -47,13 +47,13 @@ final class FeederJson {
   }
 
   /** The record as a file that outlasts its snapshot has it. */
-  static String write(List<Feeder> feeders, String trace) {
-    return tree(feeders).put(TRACE, trace).toString();
+  static String write(List<Feeder> feeders, long mark) {
+    return tree(feeders).put(MARK, mark).toString();
   }
 
   /** Of a record that can be read. Empty if it has none. */
-  static String traceIn(String text) throws JsonProcessingException {
-    return JSON.readTree(text).path(TRACE).asText();
+  static String markIn(String text) throws JsonProcessingException {
+    return JSON.readTree(text).path(MARK).asText();
   }
 
   /**

@@ -86,6 +86,15 @@ public final class GuardedTables {
   public static Snapshot withProperties(Snapshot snapshot, Map<String, String> added) {
     Map<String, String> properties = new HashMap<>(propertiesOf(snapshot));
     properties.putAll(added);
+    return amended(snapshot, properties, snapshot.nextRowId());
+  }
+
+  static Snapshot withNextRowId(Snapshot snapshot, long nextRowId) {
+    return amended(snapshot, snapshot.properties(), nextRowId);
+  }
+
+  private static Snapshot amended(
+      Snapshot snapshot, @Nullable Map<String, String> properties, @Nullable Long nextRowId) {
     return new Snapshot(
         snapshot.version(),
         snapshot.uuid(),
@@ -109,7 +118,7 @@ public final class GuardedTables {
         snapshot.watermark(),
         snapshot.statistics(),
         properties,
-        snapshot.nextRowId(),
+        nextRowId,
         snapshot.operation());
   }
 

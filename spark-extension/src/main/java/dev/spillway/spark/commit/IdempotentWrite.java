@@ -221,9 +221,10 @@ public final class IdempotentWrite {
         overtaken = true;
         throw new SpillwayException(table.fullName() + " already has " + txn);
       }
-      log.begin(snapshot, batch);
-      if (step.commit(log.named(snapshot))) {
-        winner = snapshot;
+      Snapshot named = log.named(snapshot);
+      log.begin(named, batch);
+      if (step.commit(named)) {
+        winner = named;
       }
       return winner != null;
     }

@@ -1,6 +1,5 @@
 package dev.spillway.spark.commit;
 
-import dev.spillway.changelog.history.MetadataFiles;
 import dev.spillway.spark.commit.Feeder.Since;
 import dev.spillway.spark.paimon.PaimonTables;
 import java.io.IOException;
@@ -35,35 +34,38 @@ final class RecordCopies {
   private final FileStoreTable table;
   private final FileIO files;
   private final SnapshotManager snapshots;
+  private final Ancestry ancestry;
   private final Path directory;
 
   RecordCopies(FileStoreTable table) {
     this.table = table;
     this.files = table.fileIO();
     this.snapshots = table.snapshotManager();
+    this.ancestry = new Ancestry(table);
     this.directory = new Path(PaimonTables.identityOf(table) + "/spillway/sources");
-  }
-
-  /** Read from its file: a cache could be stale, since a rollback reuses ids. */
-  Optional<Snapshot> snapshot(long id) {
-    Path file = snapshots.snapshotPath(id);
-    return MetadataFiles.read(files, file, () -> SnapshotManager.tryFromPath(files, file));
   }
 
   /** The copy's snapshot, if that was committed and is still there. */
   Optional<Snapshot> snapshotOf(Copy copy) {
-    return snapshot(copy.snapshot()).filter(found -> copy.uuid().equals(found.uuid()));
+    return Ancestry.stored(table, copy.snapshot())
+        .filter(found -> copy.uuid().equals(found.uuid()));
   }
 
-  void begin(Snapshot offered, List<Feeder> record) throws IOException {
+  /** Returns the snapshot to offer. */
+  Snapshot begin(Snapshot offered, List<Feeder> record) throws IOException {
     Copy copy = Copy.pending(offered);
-    if (!files.tryToWriteAtomic(
-        pathOf(copy), FeederJson.write(record, GoneSnapshots.traceOf(offered)))) {
+    Snapshot marked = ancestry.marked(offered);
+    if (!files.tryToWriteAtomic(pathOf(copy), FeederJson.write(record, ancestry.markOf(marked)))) {
       throw new IOException("Cannot create " + pathOf(copy));
     }
+    return marked;
   }
 
   void confirm(Copy copy) throws IOException {
+    Optional<Snapshot> won = snapshotOf(copy);
+    if (won.isPresent()) {
+      ancestry.reached(ancestry.markOf(won.get()));
+    }
     files.rename(pathOf(copy), pathOf(new Copy(copy.snapshot(), copy.uuid(), true)));
   }
 
@@ -103,8 +105,7 @@ final class RecordCopies {
     Optional<Copy> certain =
         all.stream().filter(copy -> copy.committed() && copy.snapshot() <= expired).findFirst();
     List<Feeder> feeders = new ArrayList<>(certain.isEmpty() ? List.of() : read(certain.get()));
-    Since since =
-        certain.isPresent() && seemsRolledBack(certain.get()) ? Since.IN_DOUBT : Since.UNKNOWN;
+    Since since = certain.isPresent() && isInDoubt(certain.get()) ? Since.IN_DOUBT : Since.UNKNOWN;
     feeders.replaceAll(feeder -> feeder.after(since));
     for (Copy copy : all) {
       boolean undecided =
@@ -121,16 +122,17 @@ final class RecordCopies {
     return feeders;
   }
 
-  private boolean seemsRolledBack(Copy copy) throws IOException {
-    String trace = FeederJson.traceIn(files.readFileUtf8(pathOf(copy)));
-    return GoneSnapshots.seemsRolledBack(table, copy.snapshot(), trace);
+  private boolean isInDoubt(Copy copy) throws IOException {
+    return ancestry.isInDoubt(copy.snapshot(), FeederJson.markIn(files.readFileUtf8(pathOf(copy))));
   }
 
   private boolean isUndone(Copy copy) {
     Long latest = snapshots.latestSnapshotId();
     return latest == null
         || copy.snapshot() > latest
-        || snapshot(copy.snapshot()).filter(other -> !copy.uuid().equals(other.uuid())).isPresent();
+        || Ancestry.stored(table, copy.snapshot())
+            .filter(other -> !copy.uuid().equals(other.uuid()))
+            .isPresent();
   }
 
   private List<Feeder> read(Copy copy) throws IOException {

@@ -180,7 +180,7 @@ public final class SourceRecord {
   private List<Feeder> find() {
     Since since = Since.UNTOUCHED;
     for (long id = snapshot; id >= Snapshot.FIRST_SNAPSHOT_ID; id--) {
-      Optional<Snapshot> found = copies.snapshot(id);
+      Optional<Snapshot> found = Ancestry.stored(table, id);
       if (found.isEmpty()) {
         try {
           return after(since, copies.recordAsOf(id));
@@ -223,7 +223,7 @@ public final class SourceRecord {
     private final Mode mode;
     private @Nullable Copy offered;
     private String record = "";
-    private long lastMarked;
+    private long lastRecorded;
 
     RecordGuard(Function<SourceRecord, List<Feeder>> next, Mode mode) {
       this.next = next;
@@ -234,7 +234,9 @@ public final class SourceRecord {
     public boolean offer(Snapshot snapshot, AtomicStep step) throws Exception {
       if (hasWon()) {
         // The write's own compaction keeps the record, so that the latest snapshot has it.
-        return snapshot.id() == lastMarked + 1 ? mark(snapshot, step) : step.commit(snapshot);
+        return snapshot.id() == lastRecorded + 1
+            ? commitWithRecord(snapshot, step)
+            : step.commit(snapshot);
       }
       if (!holdsTheRows(snapshot)) {
         return step.commit(snapshot);
@@ -250,21 +252,20 @@ public final class SourceRecord {
       }
       record = FeederJson.write(all);
       offered = Copy.pending(snapshot);
-      copies.begin(snapshot, all);
-      return mark(snapshot, step);
+      return commitWithRecord(copies.begin(snapshot, all), step);
     }
 
     /** A step can also fail after its snapshot is in. Paimon then finds that out, and goes on. */
     boolean hasWon() {
-      if (lastMarked == 0 && offered != null && copies.snapshotOf(offered).isPresent()) {
-        lastMarked = offered.snapshot();
+      if (lastRecorded == 0 && offered != null && copies.snapshotOf(offered).isPresent()) {
+        lastRecorded = offered.snapshot();
       }
-      return lastMarked > 0;
+      return lastRecorded > 0;
     }
 
-    private boolean mark(Snapshot snapshot, AtomicStep step) throws Exception {
+    private boolean commitWithRecord(Snapshot snapshot, AtomicStep step) throws Exception {
       boolean won = step.commit(GuardedTables.withProperties(snapshot, Map.of(PROPERTY, record)));
-      lastMarked = won ? snapshot.id() : lastMarked;
+      lastRecorded = won ? snapshot.id() : lastRecorded;
       return won;
     }
 
@@ -285,7 +286,9 @@ public final class SourceRecord {
 
     private boolean hasSameRowsAs(SourceRecord now) {
       for (long id = now.snapshot; id > snapshot; id--) {
-        if (copies.snapshot(id).filter(later -> effectOf(later) == Since.UNTOUCHED).isEmpty()) {
+        if (Ancestry.stored(table, id)
+            .filter(later -> effectOf(later) == Since.UNTOUCHED)
+            .isEmpty()) {
           return false;
         }
       }

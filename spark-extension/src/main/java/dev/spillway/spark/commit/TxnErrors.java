@@ -42,6 +42,16 @@ final class TxnErrors {
             .formatted(txn, table.fullName(), undone));
   }
 
+  static SpillwayException mayBeRolledBack(FileStoreTable table, TxnId txn, long last) {
+    return new SpillwayException(
+        """
+        Cannot tell whether %s is still in %s: the snapshot of version %d has expired, and a \
+        rollback or a fast-forward may have removed it first. Look for this write's rows in the \
+        table. If they are gone, write them under a new 'txnAppId'.\
+        """
+            .formatted(txn, table.fullName(), last));
+  }
+
   static SpillwayException newCheckpoint(FileStoreTable table, TxnId txn, long last) {
     return new SpillwayException(
         """

@@ -45,6 +45,7 @@ final class TxnLog {
   private static final String PENDING = ".pending";
   private static final String COMMITTED = ".committed";
   private static final String UNDONE = ".undone";
+  private static final String MARK = "mark=";
   private static final String REPLACING = ".replacing-";
   private static final Pattern FILE_NAME =
       Pattern.compile("v1-(\\d{1,19})-(\\d{1,18})-([0-9a-f-]{36})\\.(?:pending|committed|undone)");
@@ -76,6 +77,7 @@ final class TxnLog {
   private final FileStoreTable table;
   private final FileIO files;
   private final TxnId txn;
+  private final Ancestry ancestry;
   private final String root;
   private final Path directory;
   private final String pinPrefix;
@@ -87,6 +89,7 @@ final class TxnLog {
     this.table = table;
     this.files = table.fileIO();
     this.txn = txn;
+    this.ancestry = new Ancestry(table);
     // A hash is a safe name of a fixed length, whatever the id holds.
     String app = DigestUtils.sha256Hex(txn.appId().getBytes(UTF_8));
     this.root = PaimonTables.identityOf(table);
@@ -108,9 +111,10 @@ final class TxnLog {
             .anyMatch(it -> it.version() >= txn.version() && snapshotOf(it, listing).isPresent());
   }
 
-  /** The snapshot, with the version that it holds. */
-  Snapshot named(Snapshot snapshot) {
-    return GuardedTables.withProperties(snapshot, Map.of(property, Long.toString(txn.version())));
+  /** The snapshot, with the version that it holds and its mark. */
+  Snapshot named(Snapshot snapshot) throws IOException {
+    return GuardedTables.withProperties(
+        ancestry.marked(snapshot), Map.of(property, Long.toString(txn.version())));
   }
 
   /** Durably records a snapshot that is about to be offered. */
@@ -130,7 +134,9 @@ final class TxnLog {
   /** Notes that the attempt is in the table, and owes nothing more. */
   void confirm(Snapshot winner, long version) throws IOException {
     var attempt = new Attempt(version, winner.id(), winner.uuid());
-    files.writeFile(pathOf(attempt, COMMITTED), GoneSnapshots.traceOf(winner), true);
+    long mark = ancestry.markOf(winner);
+    ancestry.reached(mark);
+    files.writeFile(pathOf(attempt, COMMITTED), MARK + mark, true);
   }
 
   /** The last version that is in the table, once all is settled. */
@@ -211,15 +217,15 @@ final class TxnLog {
   }
 
   private void checkStillStands(Attempt last) throws IOException {
-    String trace;
-    try {
-      trace = files.readFileUtf8(pathOf(last, COMMITTED));
+    String mark;
+    try { // A record that a user has renamed holds the id instead.
+      mark = StringUtils.substringAfter(files.readFileUtf8(pathOf(last, COMMITTED)), MARK);
     } catch (FileNotFoundException outdated) {
       // A later version has committed meanwhile.
       return;
     }
-    if (GoneSnapshots.seemsRolledBack(table, last.snapshotId(), trace)) {
-      throw TxnErrors.rolledBack(table, txn, last.version());
+    if (ancestry.isInDoubt(last.snapshotId(), mark)) {
+      throw TxnErrors.mayBeRolledBack(table, txn, last.version());
     }
   }
 

@@ -14,7 +14,7 @@ final class PipelineErrors {
   static final String LOST =
       "it was rolled back, emptied or made again, and no longer holds what this query wrote";
   static final String IN_DOUBT =
-      "a write stopped during its commit or was rolled back, and the snapshots that could tell what it holds have expired";
+      "a write may have stopped during its commit or been rolled back, and the snapshots that could tell what it holds have expired";
   static final String KEEP_ROWS =
       " To leave the rows that it has as they are, set the write option 'checkQuery' to false.";
 

@@ -338,7 +338,8 @@ class IdempotentWriteTest {
   }
 
   private List<File> records() {
-    return Leftovers.filesUnder(TableFiles.directory(TestSpark.table(table)).resolve("spillway"));
+    return Leftovers.filesUnder(
+        TableFiles.directory(TestSpark.table(table)).resolve("spillway/txn"));
   }
 
   private void expireAndRemoveOrphans() throws Exception {

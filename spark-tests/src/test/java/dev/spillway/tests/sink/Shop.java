@@ -1,7 +1,10 @@
 package dev.spillway.tests.sink;
 
+import static org.assertj.core.api.Assertions.assertThatCode;
+
 import dev.spillway.tests.TestSpark;
 import java.util.List;
+import org.apache.paimon.operation.LocalOrphanFilesClean;
 import org.apache.paimon.options.ExpireConfig;
 import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
@@ -69,6 +72,13 @@ final class Shop {
 
   static DataFrameWriter<Row> saving(Dataset<Row> rows) {
     return rows.write().format("paimon").mode("append");
+  }
+
+  /** Leaves no file that the latest snapshot and the tags do not need. */
+  static void forgetThePast(String table) {
+    keepOneSnapshot(table);
+    assertThatCode(() -> new LocalOrphanFilesClean(TestSpark.table(table), Long.MAX_VALUE).clean())
+        .doesNotThrowAnyException();
   }
 
   static void keepOneSnapshot(String table) {

@@ -144,7 +144,7 @@ class TargetVersionTest {
     for (int commit = 0; commit < 2; commit++) {
       lake.sql("INSERT INTO " + replica + " VALUES (1, 10, 100)");
     }
-    keepOneSnapshot(replica);
+    Shop.forgetThePast(replica);
 
     needsResync(() -> shop.run(shop.feed(), replica, ""));
     shop.run(shop.feed(), replica, "", "resync=true");

@@ -72,27 +72,45 @@ class TxnHistoryTest {
   }
 
   @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void aRollbackIsNoticedAfterItsSnapshotsHaveExpired(boolean rollsBack) {
-    lake.sql("INSERT INTO " + table + " VALUES (-1)");
+  @ValueSource(strings = {"none", "to a snapshot", "to a tag"})
+  void aRollbackIsNoticedAfterItsSnapshotsHaveExpired(String rollback) {
+    lake.sql("SELECT -1").write().options(txn("other", 0)).insertInto(table);
+    TestSpark.table(table).createTag("first", 1);
     append(table, 0);
-    if (rollsBack) {
+    if (rollback.equals("to a tag")) {
+      lake.sql("INSERT INTO " + table + " VALUES (-1)");
+      Shop.keepOneSnapshot(table);
+      TestSpark.table(table).rollbackTo("first");
+    } else if (rollback.equals("to a snapshot")) {
       TestSpark.table(table).rollbackTo(1);
     }
-    lake.sql("INSERT INTO " + table + " VALUES (-1)");
-    // A tag keeps a snapshot's files, as a rollback does.
-    TestSpark.table(table).createTag("second", 2);
-    lake.sql("INSERT INTO " + table + " VALUES (-1)");
-    Shop.keepOneSnapshot(table);
+    for (int version = 1; version <= 3; version++) {
+      lake.sql("SELECT -1").write().options(txn("other", version)).insertInto(table);
+    }
+    Shop.forgetThePast(table);
 
-    if (rollsBack) {
+    if (rollback.equals("none")) {
+      append(table, 0);
+    } else {
       assertThatThrownBy(() -> append(table, 0))
           .hasMessageContainingAll("a rollback", "a new 'txnAppId'");
       lake.sql("SELECT 0").write().options(txn("new", 0)).insertInto(table);
-    } else {
-      append(table, 0);
     }
     assertThat(lake.query("SELECT k FROM " + table + " WHERE k >= 0")).containsExactly("[0]");
+  }
+
+  @Test
+  void withRowTrackingAnExpiredVersionIsRefusedAndRowIdsStayDense() {
+    table = lake.create("(k INT)", "row-tracking.enabled=true");
+    append(table, 0);
+    append(table, 0);
+    lake.sql("INSERT INTO " + table + " VALUES (-1)");
+    Shop.keepOneSnapshot(table);
+
+    assertThatThrownBy(() -> append(table, 0)).hasMessageContaining("has expired");
+    append(table, 1);
+    assertThat(lake.query("SELECT _ROW_ID, k FROM " + table))
+        .containsExactly("[0, 0]", "[1, -1]", "[2, 1]");
   }
 
   @Test
