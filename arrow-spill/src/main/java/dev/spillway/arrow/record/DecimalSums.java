@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class DecimalSums {
   private final RowType type;
   private final int[] columns;
+  private final boolean inParquet;
 
   /** What becomes of a column's sums. */
   public interface Storage {
@@ -35,6 +36,7 @@ public final class DecimalSums {
   /** For the columns of a read or a write. */
   public DecimalSums(CoreOptions options, RowType type) {
     this.type = type;
+    this.inParquet = CoreOptions.FILE_FORMAT_PARQUET.equals(options.fileFormatString());
     this.columns =
         IntStream.range(0, type.getFieldCount())
             .filter(
@@ -84,6 +86,21 @@ public final class DecimalSums {
   public void checkStorable(InternalRow row) {
     for (int column : columns) {
       storage(column, true).holds(unscaled(row, column));
+    }
+  }
+
+  /** Fails if Paimon's own writer, which checks no sum, could store another number. */
+  public void checkSafeForPaimonsWriter(String table) {
+    for (int column : columns) {
+      if (inParquet && PhysicalType.of(type.getTypeAt(column)) == PhysicalType.INT) {
+        throw new SpillwayException(
+            "Nothing was written to %s: Paimon's own writer would have to do this, and it lets a sum in the %s column '%s' wrap around. Widen the column with ALTER COLUMN to DECIMAL(18, %d), and run the statement again."
+                .formatted(
+                    table,
+                    type.getTypeAt(column),
+                    type.getFields().get(column).name(),
+                    ((DecimalType) type.getTypeAt(column)).getScale()));
+      }
     }
   }
 

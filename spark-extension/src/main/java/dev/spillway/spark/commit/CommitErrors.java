@@ -25,6 +25,15 @@ final class CommitErrors {
             .formatted(table.fullName()));
   }
 
+  static SpillwayException keysWritten(FileStoreTable table) {
+    return new CommitConflictException(
+        """
+        Nothing was written to %s, because of a conflict: another job wrote some of the same keys \
+        meanwhile, and its rows could outrank these. Run the write again.\
+        """
+            .formatted(table.fullName()));
+  }
+
   static SpillwayException rowsHidden(FileStoreTable table) {
     return new CommitConflictException(
         """

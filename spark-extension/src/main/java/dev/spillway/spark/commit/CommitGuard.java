@@ -28,12 +28,14 @@ public final class CommitGuard implements GuardedTables.Guard {
 
   private final FileStoreTable table;
   private final Reads reads;
+  private final boolean renumbers;
   private final List<Snapshot> offered = new ArrayList<>();
   private @Nullable Snapshot firstAccepted;
   private boolean uncertain;
   private Baseline baseline;
 
-  private CommitGuard(FileStoreTable table, Reads reads) {
+  private CommitGuard(FileStoreTable table, Reads reads, boolean renumbers) {
+    this.renumbers = renumbers;
     this.table = table;
     this.reads = reads;
     this.baseline = Baseline.of(table);
@@ -42,7 +44,12 @@ public final class CommitGuard implements GuardedTables.Guard {
   /** The table's own guard, or a new one. Call it before the job reads anything of the table. */
   public static CommitGuard of(FileStoreTable table, Reads reads) {
     return GuardedTables.guardOf(table, CommitGuard.class)
-        .orElseGet(() -> new CommitGuard(table, reads));
+        .orElseGet(() -> new CommitGuard(table, reads, true));
+  }
+
+  /** A guarded table for Paimon's own commit, which has no {@link Renumbering} to fall back on. */
+  public static FileStoreTable forPaimonsWriter(FileStoreTable table, Reads reads) {
+    return new CommitGuard(table, reads, false).on(table);
   }
 
   /** Whether a commit failed because of another job's. */
@@ -70,7 +77,7 @@ public final class CommitGuard implements GuardedTables.Guard {
       var changes = new SnapshotChanges(table, previous, snapshot);
       BucketCounts.check(table, changes);
       Rivals rivals = Rivals.between(table, baseline.snapshot(), previous, this::isOurs);
-      new Conflicts(table, baseline, changes, rivals).check(reads);
+      new Conflicts(table, baseline, changes, rivals, renumbers).check(reads);
     }
     offered.add(snapshot);
     try {

@@ -3,6 +3,8 @@ package dev.spillway.spark.commit;
 import static org.apache.paimon.deletionvectors.DeletionVectorsIndexFile.DELETION_VECTORS_INDEX;
 import static org.apache.paimon.index.HashIndexFile.HASH_INDEX;
 
+import dev.spillway.arrow.record.DecimalSums;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -11,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.apache.paimon.CoreOptions;
 import org.apache.paimon.KeyValueFileStore;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.Snapshot.CommitKind;
@@ -23,7 +26,14 @@ import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 
 /** The ways in which other jobs' commits can make an offered snapshot wrong. */
-record Conflicts(FileStoreTable table, Baseline baseline, SnapshotChanges ours, Rivals rivals) {
+record Conflicts(
+    FileStoreTable table,
+    Baseline baseline,
+    SnapshotChanges ours,
+    Rivals rivals,
+    boolean renumbers) {
+  private static final Set<String> COMMUTATIVE = Set.of("sum", "min", "max", "bool_and", "bool_or");
+
   /** Throws a {@link CommitConflictException} for the first one that applies. */
   void check(CommitGuard.Reads reads) {
     boolean readsRows = reads == CommitGuard.Reads.ROWS;
@@ -145,21 +155,35 @@ record Conflicts(FileStoreTable table, Baseline baseline, SnapshotChanges ours, 
       return;
     }
     Map<Bucket, Long> highest = new HashMap<>();
+    List<ManifestEntry> outranking = new ArrayList<>();
     byBucket(inOurBuckets(previous).plan().files())
         .forEach(
             (bucket, stored) -> {
               List<ManifestEntry> files = added.getOrDefault(bucket, List.of());
-              if (stored.stream()
-                  .anyMatch(old -> files.stream().anyMatch(file -> mayOutrank(old, file)))) {
+              if (outranking.addAll(
+                  stored.stream()
+                      .filter(old -> files.stream().anyMatch(file -> mayOutrank(old, file)))
+                      .toList())) {
                 highest.put(
                     bucket,
                     DataFileMeta.getMaxSequenceNumber(
                         stored.stream().map(ManifestEntry::file).toList()));
               }
             });
-    if (!highest.isEmpty()) {
+    if (renumbers && !highest.isEmpty()) {
       throw new Renumbering.Needed(table, highest);
+    } else if (orderMatters() && sharesKeysWith(outranking)) {
+      throw CommitErrors.keysWritten(table);
     }
+  }
+
+  private boolean orderMatters() {
+    CoreOptions options = table.coreOptions();
+    return options.mergeEngine() != CoreOptions.MergeEngine.AGGREGATE
+        || table.rowType().getFieldNames().stream()
+            .filter(column -> !table.primaryKeys().contains(column))
+            .map(column -> DecimalSums.functionOf(options, column))
+            .anyMatch(function -> function == null || !COMMUTATIVE.contains(function));
   }
 
   private boolean mayOutrank(ManifestEntry old, ManifestEntry later) {
@@ -168,7 +192,9 @@ record Conflicts(FileStoreTable table, Baseline baseline, SnapshotChanges ours, 
   }
 
   private boolean sharesKeysWith(List<ManifestEntry> theirs) {
-    if (table.bucketMode() == BucketMode.KEY_DYNAMIC) {
+    if (theirs.isEmpty()) {
+      return false;
+    } else if (table.bucketMode() == BucketMode.KEY_DYNAMIC) {
       return keys().areShared(ours.added(), theirs);
     }
     Map<Bucket, List<ManifestEntry>> added = byBucket(ours.added());

@@ -1,5 +1,7 @@
 package dev.spillway.spark.sink;
 
+import dev.spillway.spark.commit.CommitGuard;
+import dev.spillway.spark.commit.GuardedTables;
 import dev.spillway.spark.input.ChangeInput;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.Scala;
@@ -76,7 +78,10 @@ public final class DatasetWrite {
     boolean commitsByItself = target.writesPostponeToRealBuckets();
     if (commitsByItself) {
       String user = protocol.commitUser(table.coreOptions());
-      table = table.copy(Map.of(CoreOptions.COMMIT_USER_PREFIX.key(), user));
+      table =
+          CommitGuard.forPaimonsWriter(
+              table.copy(Map.of(CoreOptions.COMMIT_USER_PREFIX.key(), user)),
+              CommitGuard.Reads.NOTHING);
     }
     var writer = new PaimonSparkWriter(table, false, Option.apply(batchId));
     if (overwrites) {
@@ -87,7 +92,11 @@ public final class DatasetWrite {
     List<CommitMessage> messages = Scala.list(writer.write(rows));
     if (commitsByItself) {
       protocol.commit(
-          table, messages, () -> writer.commit(Scala.seq(messages), target.operation()));
+          table,
+          messages,
+          () ->
+              GuardedTables.committing(
+                  () -> writer.commit(Scala.seq(messages), target.operation())));
     } else {
       committer.commit(messages);
     }

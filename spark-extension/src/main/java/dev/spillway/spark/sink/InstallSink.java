@@ -61,8 +61,7 @@ final class InstallSink extends Rule<LogicalPlan> {
     Settings settings = Settings.of(session);
     if (settings.write()) {
       boolean overwrites = stream.outputMode().equals(OutputMode.Complete());
-      WriterChoice.of(settings, table.fullName(), TableSupport.reasons(table, overwrites))
-          .checkAllowed();
+      WriterChoice.of(settings, table, TableSupport.reasons(table, overwrites)).checkAllowed();
     }
     var target = new SinkTable(table, refreshCatalog);
     var checkpoint = new Path(stream.resolvedCheckpointLocation());

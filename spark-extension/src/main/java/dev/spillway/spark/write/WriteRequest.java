@@ -35,7 +35,7 @@ public record WriteRequest(
 
   /** Who writes this. Asking changes nothing. */
   public WriterChoice choice(Settings settings) {
-    return WriterChoice.of(settings, target.table().fullName(), reasonsForStock());
+    return WriterChoice.of(settings, target.table(), reasonsForStock());
   }
 
   private List<Refusal> reasonsForStock() {

@@ -127,6 +127,58 @@ class CommitGuardTest {
     assertThat(table.rows()).containsExactly("1=1");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"v1", "v2", "path"})
+  void anInsertThatPaimonsWriterRunsDoublesNoKey(String way) {
+    spark.conf().set("spark.paimon.write.use-v2-write", way.equals("v2"));
+    RacedTable table = create("primary-key=k; file.format=avro");
+    Runnable insert =
+        way.equals("path")
+            ? () ->
+                table
+                    .sql("SELECT 1 k, 1 v")
+                    .write()
+                    .format("paimon")
+                    .mode("append")
+                    .save("faulty:" + table.table().location().toUri().getPath())
+            : table.job("INSERT INTO $t VALUES (1, 1)");
+
+    assertThatThrownBy(() -> Race.overtake(insert, table.stockJob("INSERT INTO $t VALUES (2, 2)")))
+        .isInstanceOf(CommitConflictException.class);
+    insert.run();
+
+    assertThat(table.rows()).containsExactly("1=1", "2=2");
+    HashIndexes.assertSound(table.table());
+  }
+
+  @Test
+  void anInsertThatPaimonsWriterRunsLosesOnlyToARivalWithTheSameKey() {
+    RacedTable table = create(KEYED + "; file.format=avro");
+    table.sql("CACHE TABLE $t");
+    Runnable insert = table.job("INSERT INTO $t VALUES (1, 1), (3, 1)");
+
+    Race.overtake(insert, table.stockJob("INSERT INTO $t VALUES (0, 2), (2, 2)"));
+    assertThat(table.sql("SELECT * FROM $t").count()).isEqualTo(4);
+    table.sql("UNCACHE TABLE $t");
+    assertThatThrownBy(
+            () -> Race.overtake(insert, table.stockJob("INSERT INTO $t VALUES (0, 3), (1, 3)")))
+        .hasMessageContaining("the same keys");
+
+    assertThat(table.rows()).containsExactly("0=3", "1=3", "2=2", "3=1");
+  }
+
+  @Test
+  void anInsertThatPaimonsWriterRunsIsRefusedAfterANewBucketCount() {
+    RacedTable table = create("primary-key=k; bucket=2; file.format=avro");
+    table.sql("INSERT INTO $t SELECT id, 0 FROM range(8)");
+    table.sql("ALTER TABLE $t SET TBLPROPERTIES ('bucket'='4')");
+
+    for (int k = 0; k < 8; k++) {
+      assertThatThrownBy(table.job("INSERT INTO $t VALUES (%d, 1)".formatted(k))::run)
+          .hasStackTraceContaining("rescale");
+    }
+  }
+
   @Test
   void aStatementDoesNotUndoARowThatWaitsForACompaction() {
     RacedTable table = create(KEYED + "; deletion-vectors.enabled=true");

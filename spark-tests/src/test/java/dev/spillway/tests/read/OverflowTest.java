@@ -37,6 +37,22 @@ class OverflowTest {
   }
 
   @Test
+  void paimonsOwnWriterIsRefusedUntilTheColumnIsWidened() {
+    SqlTable table = sums("DECIMAL(9, 0)", "sum");
+    table.insert(NINES, NINES);
+    table.sql("ALTER TABLE $t SET TBLPROPERTIES ('parquet.writer.version'='v1')");
+    String insert = "INSERT INTO $t VALUES " + String.join(", ", Collections.nCopies(5, NINES));
+
+    for (String statement : new String[] {insert, "CALL sys.compact(table => '$t')"}) {
+      assertThatThrownBy(() -> table.sql(statement))
+          .hasMessageContainingAll("'v'", "wrap around", "DECIMAL(18, 0)");
+    }
+    table.sql(WIDEN + "DECIMAL(18, 0)", insert);
+
+    assertThat(text(table.sql("SELECT * FROM $t"))).containsExactly("1,6999999993");
+  }
+
+  @Test
   void aCompactionIsRefusedUntilTheColumnIsWidened() {
     SqlTable table = sums("DECIMAL(9, 0)", "sum");
     table.insert(NINES + ", " + NINES, NINES, NINES, NINES);

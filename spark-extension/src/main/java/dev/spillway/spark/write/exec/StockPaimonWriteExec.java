@@ -1,7 +1,9 @@
 package dev.spillway.spark.write.exec;
 
+import dev.spillway.spark.commit.GuardedTables;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.WriterChoice;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -28,7 +30,9 @@ public final class StockPaimonWriteExec extends V2CommandExec {
   @Override
   public Seq<InternalRow> run() {
     decision.announce();
-    return Scala.seq(List.of(child.executeCollect()));
+    List<InternalRow> result = new ArrayList<>();
+    GuardedTables.committing(() -> result.addAll(List.of(child.executeCollect())));
+    return Scala.seq(result);
   }
 
   /** Tools read a write's metrics from the top node. */

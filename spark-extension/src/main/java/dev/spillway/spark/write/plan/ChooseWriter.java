@@ -1,10 +1,14 @@
 package dev.spillway.spark.write.plan;
 
+import dev.spillway.spark.commit.CommitGuard;
+import dev.spillway.spark.commit.CommitGuard.Reads;
+import dev.spillway.spark.commit.GuardedTables;
 import dev.spillway.spark.paimon.PaimonTables;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.PlanCopies;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.Shells;
+import dev.spillway.spark.shim.SinkPlans;
 import dev.spillway.spark.shim.WriteCommands;
 import dev.spillway.spark.sink.DatasetWrite;
 import dev.spillway.spark.sink.NestedWrite;
@@ -17,9 +21,14 @@ import dev.spillway.spark.write.exec.Route;
 import dev.spillway.spark.write.rowlevel.BeforeOptimizer;
 import dev.spillway.spark.write.rowlevel.RowLevelStatement;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.apache.paimon.options.Options;
+import org.apache.paimon.spark.SaveMode$;
 import org.apache.paimon.spark.SparkSource;
+import org.apache.paimon.spark.commands.WriteIntoPaimonTable;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
@@ -33,6 +42,7 @@ import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
 import org.apache.spark.sql.execution.datasources.SaveIntoDataSourceCommand;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import scala.Option;
 
 /**
  * Gives each write to a Paimon table to the columnar writer, or marks it with the reason why not.
@@ -93,11 +103,8 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
     if (table.isEmpty()) {
       return save;
     }
-    var write =
-        new DatasetWrite(
-            settings,
-            Options.fromMap(Scala.map(save.options())),
-            save.mode() == SaveMode.Overwrite);
+    Options options = Options.fromMap(Scala.map(save.options()));
+    var write = new DatasetWrite(settings, options, save.mode() == SaveMode.Overwrite);
     WriterChoice choice =
         write.request(session, table.get(), save.query().schema()).choice(settings);
     if (choice instanceof WriterChoice.Columnar) {
@@ -108,7 +115,27 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
     }
     // This command loses its tags on the way to the planner, and has no EXPLAIN.
     choice.announce();
-    return save;
+    FileStoreTable guarded = guardedForStock(table.get(), save.query());
+    Consumer<Dataset<Row>> paimons =
+        rows ->
+            GuardedTables.committing(
+                () ->
+                    new WriteIntoPaimonTable(
+                            guarded,
+                            SaveMode$.MODULE$.transform(save.mode()),
+                            rows,
+                            options,
+                            Option.empty())
+                        .run(session));
+    return PlanCopies.withSource(save, NestedWrite.ofSave(guarded, paimons));
+  }
+
+  /** With data evolution, Paimon lets writes overlap, and checks them itself. */
+  private static FileStoreTable guardedForStock(FileStoreTable table, LogicalPlan query) {
+    Reads reads = PaimonTables.isReadBy(table, query) ? Reads.ROWS : Reads.NOTHING;
+    return table.coreOptions().dataEvolutionEnabled()
+        ? table
+        : CommitGuard.forPaimonsWriter(table, reads);
   }
 
   private LogicalPlan chooseForInsert(V2WriteCommand command, DataSourceV2Relation relation) {
@@ -138,8 +165,12 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
         && ReplaceTableGuard.isUnderWay(request.get().target().operation())) {
       choice = refused.stock();
     }
-    plan.setTagValue(CHOICE, choice);
-    return plan;
+    LogicalPlan guarded =
+        PaimonTables.of(relation.table())
+            .map(table -> SinkPlans.withTable(command, guardedForStock(table, command.query())))
+            .orElse(plan);
+    guarded.setTagValue(CHOICE, choice);
+    return guarded;
   }
 
   private static LogicalPlan columnar(V2WriteCommand command, PlannedWrite write) {

@@ -2,6 +2,7 @@ package dev.spillway.spark.write.plan;
 
 import dev.spillway.arrow.Refusal;
 import dev.spillway.arrow.compact.CompactionSupport;
+import dev.spillway.arrow.record.DecimalSums;
 import dev.spillway.spark.commit.CommitGuard;
 import dev.spillway.spark.commit.CompactionCommit;
 import dev.spillway.spark.commit.LatestSchema;
@@ -79,6 +80,8 @@ final class ColumnarCompactProcedure implements Procedure {
     FileStoreTable table = LatestSchema.of(stored).copy(arguments.tableOptions());
     List<Refusal> reasons = CompactionSupport.reasons(table);
     if (!reasons.isEmpty()) {
+      new DecimalSums(table.coreOptions(), table.rowType())
+          .checkSafeForPaimonsWriter(table.fullName());
       LOG.warn(
           "Paimon's own code compacts {}: {}",
           table.fullName(),

@@ -1,5 +1,6 @@
 package dev.spillway.spark.write.plan;
 
+import dev.spillway.arrow.record.DecimalSums;
 import dev.spillway.arrow.support.TableSupport;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.Scala;
@@ -36,6 +37,7 @@ record PlannedTable(NewTable table, Map<String, String> options) {
     return WriterChoice.of(
         settings,
         table.name().toString(),
+        new DecimalSums(new CoreOptions(options), columns),
         TableSupport.reasons(table.primaryKeys(), table.partitionKeys(), columns, options));
   }
 

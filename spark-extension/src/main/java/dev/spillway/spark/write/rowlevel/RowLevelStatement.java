@@ -1,6 +1,7 @@
 package dev.spillway.spark.write.rowlevel;
 
 import dev.spillway.arrow.Refusal;
+import dev.spillway.arrow.record.DecimalSums;
 import dev.spillway.spark.commit.CommitGuard;
 import dev.spillway.spark.commit.GuardedTables;
 import dev.spillway.spark.paimon.PaimonCommands;
@@ -75,7 +76,8 @@ public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operatio
         Stream.concat(RowLevelSupport.reasons(table, operation).stream(), valueReasons()).toList();
     return reasons.isEmpty()
         ? new WriterChoice.Columnar()
-        : new StockWrite(table.fullName(), reasons, true);
+        : new StockWrite(
+            table.fullName(), reasons, new DecimalSums(table.coreOptions(), table.rowType()), true);
   }
 
   /** What Paimon runs, if the statement is left to it. */
