@@ -89,6 +89,7 @@ public final class Queries implements Workload {
     List<Measurement> measured = new ArrayList<>();
     List<Limit> limits = new ArrayList<>();
     for (Query query : QUERIES) {
+      System.out.println("  " + query.description());
       if (!tables.containsKey(query.input())) {
         tables.put(query.input(), ScannedTable.load(bench, query.input()));
       }
