@@ -6,9 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spillway.changelog.Change;
 import dev.spillway.changelog.TestStream;
-import dev.spillway.changelog.TestTable;
-import java.nio.file.Path;
-import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.GenericRow;
@@ -17,28 +14,12 @@ import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.BatchTableWrite;
 import org.apache.paimon.types.DataTypes;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a change of columns or merge options means for a reader. */
-class AlteredMergeTest {
-  private static final String SUM = "merge-engine=aggregation fields.v.aggregate-function=sum ";
-
-  @TempDir Path directory;
-  private TestTable table;
-  private TestStream stream;
-
-  private void create(String options) throws Exception {
-    table = new TestTable(directory, options);
-    stream = new TestStream(table, "");
-  }
-
-  private List<String> commit(GenericRow... rows) throws Exception {
-    table.write(rows);
-    return stream.brief();
-  }
+class AlteredMergeTest extends FollowedTable {
 
   @ParameterizedTest
   @CsvSource({

@@ -18,7 +18,6 @@ import dev.spillway.changelog.cache.LookupCache;
 import dev.spillway.changelog.plan.BatchRange;
 import dev.spillway.changelog.plan.SplitFilter;
 import dev.spillway.changelog.split.ChangeSplit;
-import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,28 +34,12 @@ import org.apache.paimon.table.sink.CommitMessage;
 import org.apache.paimon.types.DataTypes;
 import org.apache.paimon.types.RowType;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What each kind of record and commit means for the rows that a reader sees. */
-class MergeCasesTest {
-  private static final String SUM = "merge-engine=aggregation fields.v.aggregate-function=sum ";
+class MergeCasesTest extends FollowedTable {
   private static final String EXPIRY = "record-level.expire-time=1d record-level.time-field=ts";
-
-  @TempDir Path directory;
-  private TestTable table;
-  private TestStream stream;
-
-  private void create(String options) throws Exception {
-    table = new TestTable(directory, options);
-    stream = new TestStream(table, "");
-  }
-
-  private List<String> commit(GenericRow... rows) throws Exception {
-    table.write(rows);
-    return stream.brief();
-  }
 
   @Test
   void aKeyCanComeBackAfterADelete() throws Exception {

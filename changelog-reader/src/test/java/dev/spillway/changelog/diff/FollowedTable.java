@@ -1,0 +1,27 @@
+package dev.spillway.changelog.diff;
+
+import dev.spillway.changelog.TestStream;
+import dev.spillway.changelog.TestTable;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.paimon.data.GenericRow;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The base of tests that write a table, and look at what its stream then gives. */
+abstract class FollowedTable {
+  static final String SUM = "merge-engine=aggregation fields.v.aggregate-function=sum ";
+
+  @TempDir Path directory;
+  TestTable table;
+  TestStream stream;
+
+  void create(String options) throws Exception {
+    table = new TestTable(directory, options);
+    stream = new TestStream(table, "");
+  }
+
+  List<String> commit(GenericRow... rows) throws Exception {
+    table.write(rows);
+    return stream.brief();
+  }
+}
