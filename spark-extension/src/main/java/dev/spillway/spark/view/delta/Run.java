@@ -8,12 +8,9 @@ import dev.spillway.spark.view.Source;
 import dev.spillway.spark.view.Span;
 import java.io.Serializable;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Spliterators;
-import java.util.stream.StreamSupport;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -29,7 +26,6 @@ import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
-import org.apache.spark.sql.types.StructType;
 import org.apache.spark.storage.StorageLevel;
 import scala.reflect.ClassTag;
 import scala.runtime.AbstractFunction2;
@@ -52,7 +48,7 @@ public final class Run implements AutoCloseable {
   private static final int ROWS_IN_A_TASK = 50_000;
 
   /** What one task staged. It has all of the rows, or none. */
-  private record Part(long count, long bytes, long signs, List<InternalRow> rows)
+  private record Part(long count, long bytes, long signs, List<byte[]> chunks)
       implements Serializable {}
 
   private final SparkSession session;
@@ -95,7 +91,7 @@ public final class Run implements AutoCloseable {
     List<Attribute> columns = ViewPlans.columnsOf(plan);
     if (isLocal(plan)
         && Trees.rewrite(plan, ConvertToLocalRelation::apply) instanceof LocalRelation values) {
-      UnsafeProjection unsafe = UnsafeProjection.create(values.schema());
+      UnsafeProjection unsafe = new PackedRows(values.schema()).canonical();
       return local(
           columns,
           Scala.list(values.data()).stream()
@@ -103,14 +99,11 @@ public final class Run implements AutoCloseable {
               .toList(),
           net);
     }
-    StructType schema = plan.schema();
-    JavaRDD<InternalRow> rows =
-        dataset(plan)
-            .queryExecution()
-            .toRdd()
-            .toJavaRDD()
-            .mapPartitions(part -> copies(part, schema));
-    return keep(columns, rows, net);
+    return keep(
+        columns,
+        new PackedRows(plan.schema()),
+        dataset(plan).queryExecution().toRdd().toJavaRDD(),
+        net);
   }
 
   /** Whether staging the plan takes no job. */
@@ -120,25 +113,39 @@ public final class Run implements AutoCloseable {
         : plan instanceof LocalRelation;
   }
 
-  private Staged keep(List<Attribute> columns, JavaRDD<InternalRow> rows, boolean net) {
-    persisted.add(rows.persist(StorageLevel.MEMORY_AND_DISK()));
-    long share = DRIVER_BYTES / Math.max(1, rows.getNumPartitions());
+  private Staged keep(
+      List<Attribute> columns, PackedRows format, JavaRDD<InternalRow> computed, boolean net) {
+    JavaRDD<byte[]> chunks = computed.mapPartitions(format::pack);
+    persisted.add(chunks.persist(StorageLevel.MEMORY_AND_DISK()));
+    long share = DRIVER_BYTES / Math.max(1, chunks.getNumPartitions());
     List<Part> parts =
         List.of(
             (Part[])
                 session
                     .sparkContext()
-                    .runJob(rows.rdd(), new Summarize(share, net), ClassTag.apply(Part.class)));
+                    .runJob(
+                        chunks.rdd(),
+                        new Summarize(format, share, net),
+                        ClassTag.apply(Part.class)));
     long count = parts.stream().mapToLong(Part::count).sum();
     long bytes = parts.stream().mapToLong(Part::bytes).sum();
     if (bytes <= DRIVER_BYTES) {
-      List<InternalRow> sent = parts.stream().flatMap(part -> part.rows.stream()).toList();
-      return local(columns, sent.size() == count ? sent : rows.collect(), net);
+      List<byte[]> all =
+          parts.stream().allMatch(part -> part.bytes <= share)
+              ? parts.stream().flatMap(part -> part.chunks.stream()).toList()
+              : chunks.collect();
+      return local(
+          columns, all.stream().flatMap(chunk -> format.unpack(chunk).stream()).toList(), net);
     }
+    JavaRDD<InternalRow> rows = unpacked(format, chunks);
     if (net && Math.abs(parts.stream().mapToLong(Part::signs).sum()) < count) {
-      return keep(columns, Signs.cancel(rows), false);
+      return keep(columns, format, Signs.cancel(rows), false);
     }
     return new Staged(Catalyst.scanOf(session, columns, rows.rdd(), bytes), count);
+  }
+
+  private static JavaRDD<InternalRow> unpacked(PackedRows format, JavaRDD<byte[]> chunks) {
+    return chunks.flatMap(chunk -> format.unpack(chunk).iterator());
   }
 
   private static Staged local(List<Attribute> columns, List<InternalRow> rows, boolean net) {
@@ -150,48 +157,50 @@ public final class Run implements AutoCloseable {
     if (!(node instanceof LocalRelation values) || values.data().size() <= ROWS_IN_A_PLAN) {
       return node;
     }
-    List<InternalRow> rows = new ArrayList<>(Scala.list(values.data()));
+    List<InternalRow> rows = Scala.list(values.data());
+    var format = new PackedRows(values.schema());
+    List<byte[]> chunks = new ArrayList<>();
+    format.pack(rows.iterator()).forEachRemaining(chunks::add);
     JavaRDD<InternalRow> tasks =
-        JavaSparkContext.fromSparkContext(session.sparkContext())
-            .parallelize(rows, 1 + rows.size() / ROWS_IN_A_TASK);
+        unpacked(
+            format,
+            JavaSparkContext.fromSparkContext(session.sparkContext())
+                .parallelize(chunks, 1 + rows.size() / ROWS_IN_A_TASK));
     long bytes = (long) rows.size() * values.schema().defaultSize();
     return Catalyst.scanOf(session, ViewPlans.columnsOf(values), tasks.rdd(), bytes);
   }
 
-  private static Iterator<InternalRow> copies(Iterator<InternalRow> rows, StructType schema) {
-    UnsafeProjection unsafe = UnsafeProjection.create(schema);
-    return StreamSupport.stream(Spliterators.spliteratorUnknownSize(rows, 0), false)
-        .<InternalRow>map(row -> unsafe.apply(row).copy())
-        .iterator();
-  }
-
   /** A class of its own, since Spark would search the bytecode around a lambda at each job. */
   private static final class Summarize
-      extends AbstractFunction2<TaskContext, scala.collection.Iterator<InternalRow>, Part>
+      extends AbstractFunction2<TaskContext, scala.collection.Iterator<byte[]>, Part>
       implements Serializable {
     private static final long serialVersionUID = 1L;
 
+    private final PackedRows format;
     private final long share;
     private final boolean signed;
 
-    Summarize(long share, boolean signed) {
+    Summarize(PackedRows format, long share, boolean signed) {
+      this.format = format;
       this.share = share;
       this.signed = signed;
     }
 
     @Override
-    public Part apply(TaskContext task, scala.collection.Iterator<InternalRow> rows) {
-      List<InternalRow> kept = new ArrayList<>();
+    public Part apply(TaskContext task, scala.collection.Iterator<byte[]> chunks) {
+      List<byte[]> kept = new ArrayList<>();
       long count = 0;
       long bytes = 0;
       long signs = 0;
-      while (rows.hasNext()) {
-        var row = (UnsafeRow) rows.next();
-        count++;
-        bytes += row.getSizeInBytes() + ROW_OVERHEAD;
-        signs += signed ? Signs.of(row) : 0;
+      while (chunks.hasNext()) {
+        byte[] chunk = chunks.next();
+        for (InternalRow row : format.unpack(chunk)) {
+          count++;
+          bytes += ((UnsafeRow) row).getSizeInBytes() + ROW_OVERHEAD;
+          signs += signed ? Signs.of(row) : 0;
+        }
         if (bytes <= share) {
-          kept.add(row);
+          kept.add(chunk);
         }
       }
       return new Part(count, bytes, signs, bytes <= share ? kept : List.of());
