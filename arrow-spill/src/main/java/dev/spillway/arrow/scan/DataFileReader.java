@@ -130,6 +130,9 @@ public final class DataFileReader {
     } else {
       Path path = folder.toPath(file);
       Optional<ParquetBatches> decoded = decode(path, file, written, layout, rows);
+      if (context.isScan && fileIO.isObjectStore()) {
+        decoded.ifPresent(ParquetBatches::sweepRowGroups);
+      }
       stored = decoded.isPresent() ? decoded.get() : byPaimon(path, file, written, layout, rows);
     }
     long rowGroup =

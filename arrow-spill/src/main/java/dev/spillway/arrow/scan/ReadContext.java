@@ -21,6 +21,7 @@ public final class ReadContext implements AutoCloseable {
   private final MemoryPool pool;
   private final Reservation memory;
   private long heldBytes;
+  boolean isScan;
   long decodedRows;
   long paimonRows;
   long skippedRows;
@@ -29,6 +30,13 @@ public final class ReadContext implements AutoCloseable {
     this.allocator = allocator;
     this.pool = pool;
     this.memory = new Reservation(pool);
+  }
+
+  /** For a query's scan, which may hold a row group of each open file, as Paimon's own does. */
+  public static ReadContext ofScan(BufferAllocator allocator, MemoryPool pool) {
+    var context = new ReadContext(allocator, pool);
+    context.isScan = true;
+    return context;
   }
 
   /** For a caller that accounts for the memory itself, or runs in no task. */

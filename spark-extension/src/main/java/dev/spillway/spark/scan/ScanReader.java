@@ -48,7 +48,7 @@ final class ScanReader implements PartitionReader<ColumnarBatch> {
     this.splits = splits;
     this.splitBytes = splits.stream().mapToLong(SplitUtils::splitSize).sum();
     this.context =
-        new ReadContext(allocator, new TaskMemory(TaskContext.get().taskMemoryManager()));
+        ReadContext.ofScan(allocator, new TaskMemory(TaskContext.get().taskMemoryManager()));
     this.source =
         new SplitReader(scan.table().get(), splits, scan.type(), scan.filters(), context, disk);
     this.output = new SparkBatches(scan.type());

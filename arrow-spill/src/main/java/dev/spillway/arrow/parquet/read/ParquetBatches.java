@@ -53,6 +53,7 @@ public final class ParquetBatches implements BatchSource {
   private final Entries scratch = new Entries();
   private final int batchRows;
   private final long leafBytes;
+  private boolean sweeps;
   private int groupStart;
   private int groupEnd;
 
@@ -132,6 +133,11 @@ public final class ParquetBatches implements BatchSource {
     return rows == 0 ? null : batch;
   }
 
+  /** Trades memory for requests: a row group that is mostly wanted is then read in one go. */
+  public void sweepRowGroups() {
+    sweeps = true;
+  }
+
   /** All that it holds, on the heap and off it. */
   public long retainedBytes() {
     long bytes = batch.retainedBytes() + file.retainedBytes();
@@ -207,6 +213,9 @@ public final class ParquetBatches implements BatchSource {
       leaves[i].start(new ChunkPages(file, chunks.get(i), buffer));
     }
     selection.start(candidates, rows);
+    if (sweeps && candidates.cardinality() > rows / 2) {
+      file.sweep();
+    }
   }
 
   private static List<DataType> columnTypes(Request request) {

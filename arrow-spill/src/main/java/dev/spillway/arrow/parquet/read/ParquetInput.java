@@ -34,6 +34,7 @@ final class ParquetInput implements Closeable {
   private static final int TRAILER_BYTES = 8;
   private static final int BUFFER_BYTES = 32 << 20;
   private static final int LARGEST_READ = 4 << 20;
+  private static final int LARGEST_SWEEP = 256 << 20;
   private static final int SMALL_CHUNK = 256 << 10;
   // Old versions of parquet-java left a dictionary's page header out of the chunk's size.
   private static final int UNCOUNTED_HEADER = 100;
@@ -124,6 +125,17 @@ final class ParquetInput implements Closeable {
       }
     }
     return buffers;
+  }
+
+  /**
+   * Fills the last {@link #buffersFor} in the file's order, so that neighbours take one request.
+   */
+  void sweep() throws IOException {
+    if (chunkBuffers.stream().mapToLong(ReadAhead::length).sum() <= LARGEST_SWEEP) {
+      for (int i = 0; i < chunkBuffers.size(); i++) {
+        chunkBuffers.get(i).loadAll(i == 0 ? null : chunkBuffers.get(i - 1));
+      }
+    }
   }
 
   /** Where the chunk's last page ends at the latest. */

@@ -4,12 +4,14 @@ import dev.spillway.arrow.parquet.format.Damage;
 import dev.spillway.arrow.parquet.format.ThriftExtent;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.util.Arrays;
 import org.apache.paimon.fs.SeekableInputStream;
 import org.apache.paimon.shade.parquet.org.apache.thrift.TBase;
 import org.apache.paimon.shade.parquet.org.apache.thrift.TConfiguration;
 import org.apache.paimon.shade.parquet.org.apache.thrift.TException;
 import org.apache.paimon.shade.parquet.org.apache.thrift.protocol.TCompactProtocol;
 import org.apache.paimon.shade.parquet.org.apache.thrift.transport.TIOStreamTransport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A buffer that slides over a part of a file. Its reads grow while they follow each other, since a
@@ -25,6 +27,7 @@ final class ReadAhead {
   private final SeekableInputStream file;
   private final long start;
   private final long end;
+  private final boolean shared;
   private final int largestRead;
   private byte[] bytes = new byte[0];
   private long held;
@@ -35,7 +38,8 @@ final class ReadAhead {
   /** A part that is no longer than {@code largestRead} is read whole, if {@code shared}. */
   ReadAhead(SeekableInputStream file, long start, long end, int largestRead, boolean shared) {
     this.file = file;
-    this.start = shared ? start : -1;
+    this.start = start;
+    this.shared = shared;
     this.end = end;
     this.largestRead = largestRead;
   }
@@ -55,7 +59,7 @@ final class ReadAhead {
         from >= 0 && length >= 0 && length <= end - from && length < Integer.MAX_VALUE - 1024,
         "its metadata points outside its data");
     if (!holds(from, from + length)) {
-      if (start >= 0) {
+      if (shared) {
         fill(start, (int) (end - start));
       } else {
         boolean follows = size > 0 && from >= held && from <= held + size;
@@ -64,6 +68,28 @@ final class ReadAhead {
       }
     }
     return (int) (from - held);
+  }
+
+  long length() {
+    return end - start;
+  }
+
+  /**
+   * Reads its whole part. What the part before it has too is copied, as a step back is a request.
+   */
+  void loadAll(@Nullable ReadAhead before) throws IOException {
+    if (holds(start, end)) {
+      return;
+    }
+    if (before != null
+        && before.holds(start, before.end)
+        && start < before.end
+        && before.end <= end) {
+      bytes = Arrays.copyOfRange(before.bytes, (int) (start - before.held), before.size);
+      held = start;
+      size = (int) (before.end - start);
+    }
+    fill(start, (int) length());
   }
 
   /** Parses the Thrift struct at this place, which ends at {@code limit} at the latest. */

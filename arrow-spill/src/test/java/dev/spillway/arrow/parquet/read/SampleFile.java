@@ -76,6 +76,10 @@ record SampleFile(Path path, RowType type, List<GenericRow> rows) {
     Map<Integer, String> found = new LinkedHashMap<>();
     try (RootAllocator allocator = new RootAllocator();
         ParquetBatches batches = open(filters, wanted, allocator).orElseThrow()) {
+      // About half of the samples are read as from an object store.
+      if (Files.size(path) % 2 == 0) {
+        batches.sweepRowGroups();
+      }
       for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
         FixedColumn positions = (FixedColumn) batch.column(type.getFieldCount());
         for (int row = 0; row < batch.rows(); row++) {
