@@ -18,7 +18,7 @@ class ConnectIT {
   @TempDir Path directory;
 
   @Test
-  void aWriteABatchFeedAndAStream() throws Exception {
+  void aWriteABatchFeedAStreamAndAView() throws Exception {
     int port = Servers.freePort();
     try (Submission driver =
         new Submission(directory)
@@ -32,6 +32,15 @@ class ConnectIT {
     assertThat(stock.table("connect_replica").collectAsList())
         .hasSize(95)
         .containsExactlyInAnyOrderElementsOf(stock.table("connect_source").collectAsList());
+    assertThat(stock.sql("SELECT v, n FROM connect_view").collectAsList())
+        .extracting(row -> row.mkString(" "))
+        .containsExactlyInAnyOrder("new 10", "old 85");
+    assertThat(
+            stock
+                .sql("SELECT sum(changelog_record_count) FROM `connect_replica$snapshots`")
+                .first()
+                .getLong(0))
+        .isGreaterThanOrEqualTo(95);
     for (FileStoreTable table :
         List.of(TestSpark.table("connect_source"), TestSpark.table("connect_replica"))) {
       assertThat(TableFiles.writtenAfter(table, 0))

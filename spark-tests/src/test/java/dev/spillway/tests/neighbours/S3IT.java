@@ -59,6 +59,7 @@ class S3IT {
     var halves = new BothHalves(spark, root + "/checkpoints");
     halves.check();
     halves.checkSink();
+    halves.checkLookupAndView();
     assertThat(halves.table("keyed").location().toUri()).hasScheme("s3a");
   }
 
@@ -121,6 +122,33 @@ class S3IT {
     StreamCost stocks = costOfAStream(stock, "lookup");
     assertThat(ours.warmBatch()).isPositive().isLessThanOrEqualTo(stocks.warmBatch());
     assertThat(ours.idleTrigger()).isLessThanOrEqualTo(stocks.idleTrigger());
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {100_000, 2_000_000})
+  void aScanMakesNoMoreRequestsThanStocks(int rows) throws Exception {
+    spark.sql(
+        """
+        CREATE TABLE scanned AS
+        SELECT id, pmod(xxhash64(id), 50000) AS code, xxhash64(id, 1) AS a, id %% 7 AS b, md5(string(id)) AS c
+        FROM range(0, %d, 1, 1)"""
+            .formatted(rows));
+    String all = "SELECT max(id), max(code), max(a), max(b), max(c) FROM scanned WHERE %s";
+
+    for (String filter : List.of("id + 1 > 0", "code = 7", "id = 77")) {
+      long ours = requestsOf(spark, all.formatted(filter));
+      long stocks = requestsOf(stock, all.formatted(filter));
+      System.out.printf(
+          "Requests for %d rows where %s: %d, and stock %d%n", rows, filter, ours, stocks);
+      assertThat(ours).as(filter).isPositive().isLessThanOrEqualTo(stocks);
+    }
+  }
+
+  private static long requestsOf(SparkSession session, String query) throws IOException {
+    SparkSession.setActiveSession(session);
+    long before = s3.requests();
+    session.sql(query).collectAsList();
+    return s3.requests() - before;
   }
 
   private long requestsOfAnUpsert(SparkSession session, String table) throws IOException {

@@ -11,12 +11,13 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.paimon.spark.SparkCatalog;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Errors in the shells of the distribution that {@code -Dspillway.sparkHome} names. */
+/** Errors and a view in the shells of the distribution that {@code -Dspillway.sparkHome} names. */
 @Timeout(300)
 class ShellsIT {
   /** Where an error is raised, how its message starts, and a later part of it. */
@@ -68,6 +69,21 @@ class ShellsIT {
         .anyMatch(
             line -> line.startsWith("Caught: " + failure.start) && line.contains(failure.message))
         .noneMatch(line -> line.contains("Py4JJavaError"));
+  }
+
+  @Test
+  void sparkSqlRefreshesAViewOfALookupTable() throws Exception {
+    String script =
+        """
+        USE paimon.default;
+        CREATE TABLE $t (k INT, v INT) TBLPROPERTIES ('primary-key'='k', 'bucket'='1', 'changelog-producer'='lookup');
+        CREATE MATERIALIZED VIEW $t_total AS SELECT sum(v) AS v FROM $t;
+        INSERT INTO $t VALUES (1, 40), (2, 2);
+        REFRESH MATERIALIZED VIEW $t_total;
+        SELECT concat('total ', v) FROM $t_total""";
+
+    assertThat(run("spark-sql", "-e", script.replace("$t", TestSpark.uniqueName("shells"))).lines())
+        .contains("total 42");
   }
 
   private static String statementFor(Failure failure) throws IOException {

@@ -45,6 +45,32 @@ public record BothHalves(SparkSession spark, String checkpoints) {
     assertWrittenBySpillway("log");
   }
 
+  /** A stored changelog, and a view of its table. */
+  public void checkLookupAndView() throws Exception {
+    spark.sql(
+        "CREATE TABLE stored (k BIGINT, v BIGINT) TBLPROPERTIES ('primary-key'='k', 'bucket'='2', 'changelog-producer'='lookup')");
+    spark.sql("INSERT INTO stored SELECT id, 1 FROM range(100)");
+    spark.sql(
+        "CREATE MATERIALIZED VIEW total TBLPROPERTIES ('spillway.view.refresh'='incremental') AS SELECT sum(v) AS v FROM stored");
+    spark.sql("INSERT INTO stored SELECT id, 2 FROM range(90, 110)");
+
+    assertThat(spark.sql("REFRESH MATERIALIZED VIEW total").first().getString(1))
+        .isEqualTo("incremental");
+    assertThat(spark.table("total").first().getLong(0)).isEqualTo(130);
+    assertThat(
+            spark
+                .read()
+                .option("incremental-between", "2,4")
+                .option("incremental-between-scan-mode", "changelog")
+                .table("`stored$audit_log`")
+                .groupBy("rowkind")
+                .count()
+                .collectAsList())
+        .extracting(row -> row.mkString(" "))
+        .containsExactlyInAnyOrder("+I 10", "-U 10", "+U 10");
+    assertWrittenBySpillway("stored");
+  }
+
   private void checkSpillingInsert() throws Exception {
     SpillingTable.PARTITIONED.create(spark, "events");
     SpillingTable.rows(spark).writeTo("events").append();

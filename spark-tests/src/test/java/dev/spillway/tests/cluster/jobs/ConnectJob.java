@@ -15,11 +15,14 @@ public final class ConnectJob {
       client.sql(
           "CREATE TABLE connect_source (k BIGINT, v STRING) TBLPROPERTIES ('primary-key'='k')");
       client.sql(
-          "CREATE TABLE connect_replica (k BIGINT, v STRING) TBLPROPERTIES ('primary-key'='k')");
+          "CREATE MATERIALIZED VIEW connect_view AS SELECT v, count(*) AS n FROM connect_source GROUP BY v");
+      client.sql(
+          "CREATE TABLE connect_replica (k BIGINT, v STRING) TBLPROPERTIES ('primary-key'='k', 'changelog-producer'='lookup')");
       client.range(100).selectExpr("id AS k", "'old' AS v").writeTo("connect_source").append();
       client.sql("UPDATE connect_source SET v = 'new' WHERE k < 10");
       client.sql("DELETE FROM connect_source WHERE k >= 95");
 
+      client.sql("REFRESH MATERIALIZED VIEW connect_view").collectAsList();
       long changes =
           client
               .read()

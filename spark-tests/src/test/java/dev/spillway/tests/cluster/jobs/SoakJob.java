@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.fs.local.LocalFileIO;
 import org.apache.paimon.table.FileStoreTableFactory;
@@ -20,12 +21,16 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.streaming.StreamingQuery;
 
 /**
- * Streams many commits of one table into another, and compares the JVM's resources after a quarter
- * of them with those at the end. Its arguments are the two tables and the number of commits.
+ * Streams many commits of one table into another and refreshes a view of it, and compares the JVM's
+ * resources after a quarter of them with those at the end. Its arguments are the two tables and the
+ * number of commits.
  */
 public final class SoakJob {
   public static final String REPORT = "Resources after ";
   private static final long MIB = 1 << 20;
+  private static final int COMMITS_PER_REFRESH = 10;
+  private static final String TOTALS =
+      "SELECT k %% 100 AS g, sum(v) AS total, max(v) AS most FROM %s GROUP BY 1";
   private static final int KEYS = 20_000;
   private static final int KEYS_PER_COMMIT = 200;
 
@@ -44,6 +49,10 @@ public final class SoakJob {
     int commits = Integer.parseInt(args[2]);
     try (SparkSession spark = SparkSession.builder().getOrCreate()) {
       StreamingQuery query = sumChanges(spark, args[0], args[1]);
+      String view = args[0] + "_totals";
+      spark.sql(
+          "CREATE MATERIALIZED VIEW %s TBLPROPERTIES ('spillway.view.refresh'='incremental') AS %s"
+              .formatted(view, TOTALS.formatted(args[0])));
       var builder =
           FileStoreTableFactory.create(
                   LocalFileIO.create(), new org.apache.paimon.fs.Path(Jobs.pathOf(spark, args[0])))
@@ -60,6 +69,9 @@ public final class SoakJob {
           // The first call may end on a poll that began before the commit.
           query.processAllAvailable();
           query.processAllAvailable();
+          if (n % COMMITS_PER_REFRESH == 0) {
+            refreshAndScan(spark, view, args[1]);
+          }
           if (n % (commits / 4) == 0) {
             quarters.add(measure(spark, n));
           }
@@ -69,6 +81,14 @@ public final class SoakJob {
       require(query.lastProgress().batchId() >= commits - 1, "There were too few micro-batches.");
       query.stop();
     }
+  }
+
+  private static void refreshAndScan(SparkSession spark, String view, String target) {
+    spark.sql("REFRESH MATERIALIZED VIEW " + view);
+    require(
+        Set.copyOf(spark.table(view).collectAsList())
+            .equals(Set.copyOf(spark.sql(TOTALS.formatted(target)).collectAsList())),
+        "The view differs from a scan of the stream's target.");
   }
 
   /** The target sums signed values, and so equals the source only if each change came once. */
