@@ -47,9 +47,14 @@ public final class CommitGuard implements GuardedTables.Guard {
         .orElseGet(() -> new CommitGuard(table, reads, true));
   }
 
-  /** A guarded table for Paimon's own commit, which has no {@link Renumbering} to fall back on. */
+  /**
+   * A guarded table for Paimon's own commit, which has no {@link Renumbering} to fall back on. With
+   * data evolution, Paimon lets writes overlap, and checks them itself.
+   */
   public static FileStoreTable forPaimonsWriter(FileStoreTable table, Reads reads) {
-    return new CommitGuard(table, reads, false).on(table);
+    return table.coreOptions().dataEvolutionEnabled()
+        ? table
+        : new CommitGuard(table, reads, false).on(table);
   }
 
   /** Whether a commit failed because of another job's. */

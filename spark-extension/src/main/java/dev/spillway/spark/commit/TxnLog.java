@@ -218,7 +218,8 @@ final class TxnLog {
 
   private void checkStillStands(Attempt last) throws IOException {
     String mark;
-    try { // A record that a user has renamed holds the id instead.
+    try {
+      // A record that a user has renamed holds the id instead.
       mark = StringUtils.substringAfter(files.readFileUtf8(pathOf(last, COMMITTED)), MARK);
     } catch (FileNotFoundException outdated) {
       // A later version has committed meanwhile.

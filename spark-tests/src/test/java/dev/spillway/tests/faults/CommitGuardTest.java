@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.spillway.CommitConflictException;
 import dev.spillway.arrow.HashIndexes;
 import dev.spillway.tests.TestSpark;
+import dev.spillway.tests.write.TableFiles;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -177,6 +178,24 @@ class CommitGuardTest {
       assertThatThrownBy(table.job("INSERT INTO $t VALUES (%d, 1)".formatted(k))::run)
           .hasStackTraceContaining("rescale");
     }
+  }
+
+  @Test
+  void aCompactionThatPaimonRunsBringsNoDeletedRowBack() {
+    RacedTable table =
+        create(
+            "bucket=1; bucket-key=k; deletion-vectors.enabled=true; file.format=orc; write-only=true; compaction.min.file-num=2");
+    table.sql("INSERT INTO $t VALUES (1, 1), (3, 3)");
+    table.sql("INSERT INTO $t VALUES (2, 2), (6, 6)");
+    Runnable compact = table.job("CALL sys.compact(table => 'faulty.default.$t')");
+
+    assertThatThrownBy(
+            () -> Race.overtake(compact, table.stockJob("DELETE FROM $t WHERE k IN (3, 6)")))
+        .isInstanceOf(CommitConflictException.class);
+    compact.run();
+
+    assertThat(table.rows()).containsExactly("1=1", "2=2");
+    assertThat(TableFiles.live(table.table())).hasSize(1);
   }
 
   @Test

@@ -130,12 +130,9 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
     return PlanCopies.withSource(save, NestedWrite.ofSave(guarded, paimons));
   }
 
-  /** With data evolution, Paimon lets writes overlap, and checks them itself. */
   private static FileStoreTable guardedForStock(FileStoreTable table, LogicalPlan query) {
     Reads reads = PaimonTables.isReadBy(table, query) ? Reads.ROWS : Reads.NOTHING;
-    return table.coreOptions().dataEvolutionEnabled()
-        ? table
-        : CommitGuard.forPaimonsWriter(table, reads);
+    return CommitGuard.forPaimonsWriter(table, reads);
   }
 
   private LogicalPlan chooseForInsert(V2WriteCommand command, DataSourceV2Relation relation) {

@@ -5,6 +5,7 @@ import dev.spillway.arrow.compact.CompactionSupport;
 import dev.spillway.arrow.record.DecimalSums;
 import dev.spillway.spark.commit.CommitGuard;
 import dev.spillway.spark.commit.CompactionCommit;
+import dev.spillway.spark.commit.GuardedTables;
 import dev.spillway.spark.commit.LatestSchema;
 import dev.spillway.spark.commit.Reruns;
 import dev.spillway.spark.compact.CompactionJob;
@@ -16,7 +17,9 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import org.apache.paimon.CoreOptions.OrderType;
 import org.apache.paimon.partition.PartitionPredicate;
+import org.apache.paimon.spark.SparkTable;
 import org.apache.paimon.spark.SparkUtils;
+import org.apache.paimon.spark.procedure.CompactProcedure;
 import org.apache.paimon.spark.procedure.Procedure;
 import org.apache.paimon.spark.procedure.ProcedureParameter;
 import org.apache.paimon.spark.utils.SparkProcedureUtils;
@@ -26,12 +29,15 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.util.QuotingUtils;
+import org.apache.spark.sql.connector.catalog.DelegatingCatalogExtension;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.paimon.shims.SparkShimLoader;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -86,10 +92,9 @@ final class ColumnarCompactProcedure implements Procedure {
           "Paimon's own code compacts {}: {}",
           table.fullName(),
           reasons.stream().map(reason -> reason + ". " + reason.remedy()).toList());
-      return paimons.call(values);
     }
-    if (!arguments.suit(table)) {
-      return paimons.call(values);
+    if (!reasons.isEmpty() || !arguments.suit(table)) {
+      return byPaimon(values, relation, stored, arguments.order() != OrderType.NONE);
     }
     PartitionPredicate partitions =
         arguments.partitions() != null
@@ -99,6 +104,32 @@ final class ColumnarCompactProcedure implements Procedure {
                 arguments.where(), stored.schema().logicalPartitionType(), session, relation);
     FileStoreTable guarded = CommitGuard.of(table, CommitGuard.Reads.NOTHING).on(table);
     Reruns.untilCommitted(guarded, () -> compact(new CompactScope(guarded, partitions, arguments)));
+    return done(relation);
+  }
+
+  /** Paimon's procedure loads its table by name, so it gets a catalog that has the guarded one. */
+  private InternalRow[] byPaimon(
+      InternalRow values, DataSourceV2Relation relation, FileStoreTable table, boolean sorts) {
+    FileStoreTable guarded =
+        CommitGuard.forPaimonsWriter(
+            table, sorts ? CommitGuard.Reads.ROWS : CommitGuard.Reads.NOTHING);
+    var guarding =
+        new DelegatingCatalogExtension() {
+          @Override
+          public Table loadTable(Identifier unused) {
+            return SparkTable.of(guarded);
+          }
+        };
+    guarding.setDelegateCatalog(catalog);
+    // A longer name could lead to another catalog.
+    InternalRow renamed = values.copy();
+    renamed.update(0, UTF8String.fromString(QuotingUtils.quoteIdentifier(table.name())));
+    GuardedTables.committing(
+        () -> CompactProcedure.builder().withTableCatalog(guarding).build().call(renamed));
+    return done(relation);
+  }
+
+  private InternalRow[] done(DataSourceV2Relation relation) {
     SparkShimLoader.shim().classicApi().recacheByPlan(session, relation);
     return new InternalRow[] {new GenericInternalRow(new Object[] {true})};
   }
