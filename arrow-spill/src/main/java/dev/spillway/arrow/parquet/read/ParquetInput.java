@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import org.apache.paimon.fs.FileIO;
 import org.apache.paimon.fs.Path;
-import org.apache.paimon.fs.SeekableInputStream;
 import org.apache.paimon.shade.org.apache.parquet.column.values.bloomfilter.BlockSplitBloomFilter;
 import org.apache.paimon.shade.org.apache.parquet.column.values.bloomfilter.BloomFilter;
 import org.apache.paimon.shade.org.apache.parquet.format.BloomFilterHeader;
@@ -35,6 +34,9 @@ final class ParquetInput implements Closeable {
   private static final int BUFFER_BYTES = 32 << 20;
   private static final int LARGEST_READ = 4 << 20;
   private static final int LARGEST_SWEEP = 256 << 20;
+  private static final int SWEEP_READ = 8 << 20;
+  // A file stream copies through native memory of each call's size, which should stay in the cache.
+  private static final int SLICE = 256 << 10;
   private static final int SMALL_CHUNK = 256 << 10;
   // Old versions of parquet-java left a dictionary's page header out of the chunk's size.
   private static final int UNCOUNTED_HEADER = 100;
@@ -42,7 +44,7 @@ final class ParquetInput implements Closeable {
   final PageDecompressor decompressor = new PageDecompressor();
   private final Path path;
   private final long size;
-  private final SeekableInputStream stream;
+  private final ReadAhead.Source source;
   private final ReadAhead tail;
   private final ReadAhead indexes;
   private final List<ReadAhead> chunkBuffers = new ArrayList<>();
@@ -50,9 +52,11 @@ final class ParquetInput implements Closeable {
   ParquetInput(FileIO fileIO, Path path, long size) throws IOException {
     this.path = path;
     this.size = size;
-    this.stream = fileIO.newInputStream(path);
-    this.tail = new ReadAhead(stream, Math.max(0, size - ReadAhead.SMALLEST_READ), size, 0, true);
-    this.indexes = new ReadAhead(stream, 0, size, SMALL_CHUNK, false);
+    // An object store's client may ask for no more than each call does.
+    int slice = fileIO.isObjectStore() ? Integer.MAX_VALUE : SLICE;
+    this.source = new ReadAhead.Source(fileIO.newInputStream(path), slice);
+    this.tail = new ReadAhead(source, Math.max(0, size - ReadAhead.SMALLEST_READ), size, 0, true);
+    this.indexes = new ReadAhead(source, 0, size, SMALL_CHUNK, false);
   }
 
   /** Null if it is encrypted. */
@@ -117,7 +121,7 @@ final class ParquetInput implements Closeable {
       }
       ReadAhead buffer = tail;
       if (!tail.holds(start, end)) {
-        buffer = new ReadAhead(stream, start, end, largestRead, small);
+        buffer = new ReadAhead(source, start, end, largestRead, small);
         chunkBuffers.add(buffer);
       }
       for (ColumnChunkMetaData chunk : sorted.subList(first, next)) {
@@ -127,13 +131,19 @@ final class ParquetInput implements Closeable {
     return buffers;
   }
 
-  /**
-   * Fills the last {@link #buffersFor} in the file's order, so that neighbours take one request.
-   */
+  /** Fills the last {@link #buffersFor} in the file's order, so that neighbours share requests. */
   void sweep() throws IOException {
-    if (chunkBuffers.stream().mapToLong(ReadAhead::length).sum() <= LARGEST_SWEEP) {
-      for (int i = 0; i < chunkBuffers.size(); i++) {
-        chunkBuffers.get(i).loadAll(i == 0 ? null : chunkBuffers.get(i - 1));
+    if (chunkBuffers.stream().mapToLong(it -> it.end - it.start).sum() > LARGEST_SWEEP) {
+      return;
+    }
+    for (int first = 0, next = 0; first < chunkBuffers.size(); first = next) {
+      long end = chunkBuffers.get(next++).end;
+      while (next < chunkBuffers.size() && chunkBuffers.get(next).start <= end) {
+        end = Math.max(end, chunkBuffers.get(next++).end);
+      }
+      var neighbours = new ReadAhead(source, chunkBuffers.get(first).start, end, SWEEP_READ, false);
+      for (ReadAhead buffer : chunkBuffers.subList(first, next)) {
+        buffer.copyFrom(neighbours);
       }
     }
   }
@@ -165,7 +175,7 @@ final class ParquetInput implements Closeable {
   @Override
   public void close() throws IOException {
     decompressor.close();
-    stream.close();
+    source.stream().close();
   }
 
   private boolean joins(ColumnChunkMetaData chunk, long start, long end) {

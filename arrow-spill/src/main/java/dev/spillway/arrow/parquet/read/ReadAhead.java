@@ -11,7 +11,6 @@ import org.apache.paimon.shade.parquet.org.apache.thrift.TConfiguration;
 import org.apache.paimon.shade.parquet.org.apache.thrift.TException;
 import org.apache.paimon.shade.parquet.org.apache.thrift.protocol.TCompactProtocol;
 import org.apache.paimon.shade.parquet.org.apache.thrift.transport.TIOStreamTransport;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A buffer that slides over a part of a file. Its reads grow while they follow each other, since a
@@ -21,12 +20,9 @@ final class ReadAhead {
   static final int SMALLEST_READ = 64 << 10;
   private static final int GROWTH = 8;
   private static final int USUAL_HEADER = 256;
-  // A file stream copies through native memory of each call's size, which should stay in the cache.
-  private static final int SLICE = 256 << 10;
-
-  private final SeekableInputStream file;
-  private final long start;
-  private final long end;
+  private final Source file;
+  final long start;
+  final long end;
   private final boolean shared;
   private final int largestRead;
   private byte[] bytes = new byte[0];
@@ -35,8 +31,11 @@ final class ReadAhead {
   private long nextRead;
   private long structEnd;
 
+  /** A file's stream, and the most to ask it for in one call. */
+  record Source(SeekableInputStream stream, int slice) {}
+
   /** A part that is no longer than {@code largestRead} is read whole, if {@code shared}. */
-  ReadAhead(SeekableInputStream file, long start, long end, int largestRead, boolean shared) {
+  ReadAhead(Source file, long start, long end, int largestRead, boolean shared) {
     this.file = file;
     this.start = start;
     this.shared = shared;
@@ -70,26 +69,15 @@ final class ReadAhead {
     return (int) (from - held);
   }
 
-  long length() {
-    return end - start;
-  }
-
-  /**
-   * Reads its whole part. What the part before it has too is copied, as a step back is a request.
-   */
-  void loadAll(@Nullable ReadAhead before) throws IOException {
-    if (holds(start, end)) {
-      return;
+  /** Takes its whole part from a buffer over a longer one, which then reads well past it. */
+  void copyFrom(ReadAhead longer) throws IOException {
+    if (!longer.holds(start, end)) {
+      longer.fill(start, (int) (Math.min(longer.end, end + longer.largestRead) - start));
     }
-    if (before != null
-        && before.holds(start, before.end)
-        && start < before.end
-        && before.end <= end) {
-      bytes = Arrays.copyOfRange(before.bytes, (int) (start - before.held), before.size);
-      held = start;
-      size = (int) (before.end - start);
-    }
-    fill(start, (int) length());
+    bytes =
+        Arrays.copyOfRange(longer.bytes, (int) (start - longer.held), (int) (end - longer.held));
+    held = start;
+    size = bytes.length;
   }
 
   /** Parses the Thrift struct at this place, which ends at {@code limit} at the latest. */
@@ -131,9 +119,9 @@ final class ReadAhead {
     bytes = target;
     held = from;
     size = kept;
-    file.seek(from + kept);
+    file.stream().seek(from + kept);
     while (size < length) {
-      int read = file.read(bytes, size, Math.min(SLICE, length - size));
+      int read = file.stream().read(bytes, size, Math.min(file.slice(), length - size));
       Damage.unless(read >= 0, "it is shorter than its manifest entry says");
       size += read;
     }
