@@ -36,6 +36,9 @@ class S3IT {
   private static final String KEYED =
       "CREATE TABLE %s (k BIGINT, v BIGINT) TBLPROPERTIES ('primary-key'='k', %s)";
 
+  /** The commit guard reads two snapshots and their manifests, which stock does not. */
+  private static final int GUARD_REQUESTS = 25;
+
   @TempDir static Path directory;
   private static S3Server s3;
 
@@ -110,10 +113,10 @@ class S3IT {
   }
 
   @Test
-  void aWriteMakesNoMoreRequestsThanStocks() throws Exception {
+  void aWriteMakesNoMoreRequestsThanStocksAndTheGuards() throws Exception {
     assertThat(requestsOfAnUpsert(spark, "ours"))
         .isPositive()
-        .isLessThanOrEqualTo(requestsOfAnUpsert(stock, "stocks"));
+        .isLessThanOrEqualTo(requestsOfAnUpsert(stock, "stocks") + GUARD_REQUESTS);
   }
 
   @Test
