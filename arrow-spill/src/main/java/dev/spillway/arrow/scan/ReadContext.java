@@ -6,17 +6,6 @@ import org.apache.arrow.memory.BufferAllocator;
 
 /** What the open data files of one task share: its memory, and the count of each path's rows. */
 public final class ReadContext implements AutoCloseable {
-  private static final MemoryPool NO_ACCOUNT =
-      new MemoryPool() {
-        @Override
-        public long acquire(long bytes) {
-          return bytes;
-        }
-
-        @Override
-        public void release(long bytes) {}
-      };
-
   private final BufferAllocator allocator;
   private final MemoryPool pool;
   private final Reservation memory;
@@ -37,11 +26,6 @@ public final class ReadContext implements AutoCloseable {
     var context = new ReadContext(allocator, pool);
     context.isScan = true;
     return context;
-  }
-
-  /** For a caller that accounts for the memory itself, or runs in no task. */
-  public static ReadContext uncharged(BufferAllocator allocator) {
-    return new ReadContext(allocator, NO_ACCOUNT);
   }
 
   /**
@@ -68,10 +52,6 @@ public final class ReadContext implements AutoCloseable {
   /** The rows that were left out of the files that have been read to their end. */
   public long skippedRows() {
     return skippedRows;
-  }
-
-  public long peakBytes() {
-    return memory.peak();
   }
 
   /**

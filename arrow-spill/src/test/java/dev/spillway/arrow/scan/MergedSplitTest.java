@@ -96,7 +96,12 @@ class MergedSplitTest {
       assertThat(
               rows(
                   MergedSplit.open(
-                          table, split, type, List.of(), null, ReadContext.uncharged(allocator))
+                          table,
+                          split,
+                          type,
+                          List.of(),
+                          null,
+                          new ReadContext(allocator, new TestTable.Pool()))
                       .orElseThrow(),
                   type))
           .isNotEmpty()
@@ -172,7 +177,7 @@ class MergedSplitTest {
           table.rowType().project("v"),
           List.of(),
           null,
-          ReadContext.uncharged(allocator));
+          new ReadContext(allocator, new TestTable.Pool()));
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.spillway.spark.commit;
 
+import dev.spillway.SpillwayException;
 import dev.spillway.spark.compact.CompactionJob;
 import dev.spillway.spark.shim.Scala;
 import java.io.IOException;
@@ -70,10 +71,14 @@ public final class OwedWork {
             guarded, commitUser, compactUnderLatestSchema(table, written, full));
         return;
       } catch (RuntimeException e) {
-        // Where no row waits for this compaction, it can be left to the writer that keeps winning.
-        if (!CommitGuard.isConflict(e)
-            || (attempt == COMPACTION_ATTEMPTS && table.coreOptions().needLookup())) {
+        if (!CommitGuard.isConflict(e)) {
           throw e;
+        }
+        // Where no row waits for this compaction, it can be left to the writer that keeps winning.
+        if (attempt == COMPACTION_ATTEMPTS && table.coreOptions().needLookup()) {
+          SpillwayException overtaken = CommitErrors.compactionOvertaken(table);
+          overtaken.addSuppressed(e);
+          throw overtaken;
         }
         LOG.info("Another writer compacted the same files of {} first", table.fullName());
       }

@@ -6,6 +6,7 @@ import dev.spillway.spark.input.ChangeInput;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.write.CommitProtocol;
+import dev.spillway.spark.write.PaimonsWriter;
 import dev.spillway.spark.write.PlannedWrite;
 import dev.spillway.spark.write.WriteCommitter;
 import dev.spillway.spark.write.WriteRequest;
@@ -74,7 +75,7 @@ public final class DatasetWrite {
 
   private void runPaimonsWriter(
       WriteTarget target, Dataset<Row> rows, CommitProtocol protocol, @Nullable Long batchId) {
-    FileStoreTable table = target.table();
+    FileStoreTable table = PaimonsWriter.withOneTaskPerBucket(rows.sparkSession(), target.table());
     boolean commitsByItself = target.writesPostponeToRealBuckets();
     if (commitsByItself) {
       String user = protocol.commitUser(table.coreOptions());

@@ -2,7 +2,6 @@ package dev.spillway.tests.cluster;
 
 import static org.apache.spark.sql.RowFactory.create;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.spillway.tests.TestSpark;
 import dev.spillway.tests.cluster.jobs.CopyChangesJob;
@@ -10,7 +9,6 @@ import dev.spillway.tests.probes.Leftovers;
 import dev.spillway.tests.storage.BothHalves;
 import dev.spillway.tests.write.TableFiles;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -83,11 +81,7 @@ public final class KilledDrivers {
         commitToSource(random);
       }
       try (Submission driver = start("run-" + kill, kind)) {
-        await()
-            .atMost(Duration.ofMinutes(3))
-            .pollInterval(Duration.ofMillis(1))
-            .failFast(driver::requireRunning)
-            .until(() -> latestSnapshot(copy) > copied);
+        driver.awaitWhileRunning(() -> latestSnapshot(copy) > copied);
         // No delay aims between Paimon's commit and Spark's. A delay lands anywhere in a batch.
         Thread.sleep(kill % 2 == 0 ? 0 : random.nextInt(700));
         driver.requireRunning();

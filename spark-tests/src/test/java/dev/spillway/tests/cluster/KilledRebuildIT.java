@@ -1,7 +1,6 @@
 package dev.spillway.tests.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.spillway.tests.TestSpark;
 import dev.spillway.tests.cluster.jobs.RebuildJob;
@@ -9,9 +8,7 @@ import dev.spillway.tests.cluster.jobs.RebuildJob.Work;
 import dev.spillway.tests.write.TableFiles;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Random;
-import java.util.concurrent.Callable;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.utils.FileIOUtils;
 import org.apache.paimon.utils.SnapshotManager;
@@ -47,11 +44,11 @@ class KilledRebuildIT {
 
     for (int kill = 0; kill < Integer.getInteger("spillway.rebuildKills"); kill++) {
       try (Submission driver = start("run-" + kill, work, Integer.MAX_VALUE)) {
-        awaitWhileRunning(driver, () -> driver.log().contains(RebuildJob.ROUND_DONE));
+        driver.awaitWhileRunning(() -> driver.log().contains(RebuildJob.ROUND_DONE));
         long before = snapshots.latestSnapshotId();
         if (kill % 2 == 0) {
           // This aims between the commit and what follows it.
-          awaitWhileRunning(driver, () -> snapshots.latestSnapshotId() > before);
+          driver.awaitWhileRunning(() -> snapshots.latestSnapshotId() > before);
         } else {
           Thread.sleep(random.nextInt(700));
         }
@@ -79,13 +76,5 @@ class KilledRebuildIT {
         .with("spark.log.level", "WARN")
         .with("spark.sql.catalog.paimon.cache-enabled", "false")
         .start(RebuildJob.class, source, target, work, directory.resolve("checkpoint"), rounds);
-  }
-
-  private static void awaitWhileRunning(Submission driver, Callable<Boolean> condition) {
-    await()
-        .atMost(Duration.ofMinutes(3))
-        .pollInterval(Duration.ofMillis(5))
-        .failFast(driver::requireRunning)
-        .until(condition);
   }
 }

@@ -9,17 +9,20 @@ import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.jar.JarEntry;
 import java.util.jar.JarOutputStream;
 import java.util.stream.Stream;
 import org.apache.paimon.spark.SparkCatalog;
 import org.apache.spark.launcher.JavaModuleOptions;
+import org.awaitility.Awaitility;
 
 /**
  * One run of {@code spark-submit}. Its JVM has only Spark on the class path: Paimon and the
@@ -146,6 +149,15 @@ public final class Submission implements AutoCloseable {
     if (await(minutes) != 0) {
       throw failure("ended with status " + process.exitValue());
     }
+  }
+
+  /** Polls often, so that a kill can follow the event closely. */
+  void awaitWhileRunning(Callable<Boolean> condition) {
+    Awaitility.await()
+        .atMost(Duration.ofMinutes(3))
+        .pollInterval(Duration.ofMillis(2))
+        .failFast(this::requireRunning)
+        .until(condition);
   }
 
   public void requireRunning() {

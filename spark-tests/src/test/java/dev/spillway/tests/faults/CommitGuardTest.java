@@ -135,13 +135,7 @@ class CommitGuardTest {
     RacedTable table = create("primary-key=k; file.format=avro");
     Runnable insert =
         way.equals("path")
-            ? () ->
-                table
-                    .sql("SELECT 1 k, 1 v")
-                    .write()
-                    .format("paimon")
-                    .mode("append")
-                    .save("faulty:" + table.table().location().toUri().getPath())
+            ? table.save("SELECT 1 k, 1 v")
             : table.job("INSERT INTO $t VALUES (1, 1)");
 
     assertThatThrownBy(() -> Race.overtake(insert, table.stockJob("INSERT INTO $t VALUES (2, 2)")))
@@ -150,6 +144,35 @@ class CommitGuardTest {
 
     assertThat(table.rows()).containsExactly("1=1", "2=2");
     HashIndexes.assertSound(table.table());
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"v1", "v2", "path", "merge"})
+  void aWriteThatPaimonsWriterRunsCompactsAgainToo(String way) {
+    spark.conf().set("spark.paimon.write.use-v2-write", way.equals("v2"));
+    RacedTable table = create(KEYED + "; deletion-vectors.enabled=true; file.format=avro");
+    table.sql("INSERT INTO $t VALUES (1, 1), (3, 3), (6, 6)");
+    table.sql("CACHE TABLE $t");
+    String rows = "SELECT * FROM VALUES (2, 2), (7, 7) AS s(k, v)";
+    Runnable write =
+        switch (way) {
+          case "path" -> table.save(rows);
+          case "merge" ->
+              table.job(
+                  "MERGE INTO $t t USING ("
+                      + rows
+                      + ") s ON t.k = s.k WHEN NOT MATCHED THEN INSERT *");
+          default -> table.job("INSERT INTO $t " + rows);
+        };
+
+    Race.overtake(2, write, table.stockJob("DELETE FROM $t WHERE k IN (3, 6)"));
+
+    assertThat(table.rows()).containsExactly("1=1", "2=2", "7=7");
+    if (!way.equals("path")) {
+      assertThat(table.sql("SELECT sum(k) FROM $t").first().getLong(0)).isEqualTo(10);
+    }
+    table.sql("UNCACHE TABLE $t");
+    table.assertFeedEqualsTimeTravel();
   }
 
   @Test

@@ -44,7 +44,17 @@ final class RacedTable {
     return () -> sql(statement);
   }
 
-  /** The same statement from a session without Spillway. */
+  /** Appends a query's rows by the table's path. */
+  Runnable save(String query) {
+    return () ->
+        sql(query)
+            .write()
+            .format("paimon")
+            .mode("append")
+            .save("faulty:" + table().location().toUri().getPath());
+  }
+
+  /** A statement from a session without Spillway. */
   Runnable stockJob(String statement) {
     return () -> TestSpark.stock().sql(statement.replace("$t", name));
   }

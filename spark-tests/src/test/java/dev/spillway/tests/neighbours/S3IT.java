@@ -158,9 +158,7 @@ class S3IT {
     SparkSession.setActiveSession(session);
     session.sql(KEYED.formatted(table, "'bucket'='2'"));
     upsert(session, table, 1);
-    long before = s3.requests();
-    upsert(session, table, 2);
-    return s3.requests() - before;
+    return requestsOf(session, upsertOf(table, 2));
   }
 
   private record StreamCost(long warmBatch, long idleTrigger) {}
@@ -228,7 +226,11 @@ class S3IT {
   }
 
   private static void upsert(SparkSession session, String table, int value) {
-    session.sql("INSERT INTO %s SELECT id, %d FROM range(2000)".formatted(table, value));
+    session.sql(upsertOf(table, value));
+  }
+
+  private static String upsertOf(String table, int value) {
+    return "INSERT INTO %s SELECT id, %d FROM range(2000)".formatted(table, value);
   }
 
   /** A JDBC catalog, whose lock makes commits safe without an atomic rename. */

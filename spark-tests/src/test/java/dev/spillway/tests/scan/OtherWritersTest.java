@@ -94,7 +94,7 @@ class OtherWritersTest {
     RowType type = table.rowType();
     List<Split> splits = table.newScan().plan().splits();
     try (RootAllocator allocator = new RootAllocator();
-        ReadContext context = ReadContext.uncharged(allocator);
+        ReadContext context = new ReadContext(allocator, new TestTable.Pool());
         IOManager disk = IOManager.create(dir.toString())) {
       assertThat(rows(new SplitReader(table, splits, type, List.of(), context, disk), type))
           .as(table.name())

@@ -22,8 +22,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.apache.paimon.Snapshot.CommitKind;
-import org.apache.paimon.operation.LocalOrphanFilesClean;
-import org.apache.paimon.options.ExpireConfig;
 import org.apache.spark.api.java.function.VoidFunction2;
 import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
@@ -119,10 +117,10 @@ class IdempotentWriteTest {
         assertThat(kill.happened()).as("killed at %s", steps.get(version)).isTrue();
       }
       lake.sql("INSERT INTO " + table + " VALUES (-1, 1, 1)");
-      expireAndRemoveOrphans();
+      Shop.forgetThePast(table);
       append("app", version);
     }
-    expireAndRemoveOrphans();
+    Shop.forgetThePast(table);
     append("app", 5);
     append("app", 0);
 
@@ -266,7 +264,7 @@ class IdempotentWriteTest {
     var consumers = TestSpark.table(table).consumerManager();
     consumers.listAllIds().forEach(consumers::deleteConsumer);
     lake.sql("INSERT INTO " + table + " VALUES (-1, 1, 1)");
-    expireAndRemoveOrphans();
+    Shop.forgetThePast(table);
     assertThatThrownBy(() -> append("app", 0))
         .hasMessageContaining("Cannot tell whether version 0");
 
@@ -340,12 +338,5 @@ class IdempotentWriteTest {
   private List<File> records() {
     return Leftovers.filesUnder(
         TableFiles.directory(TestSpark.table(table)).resolve("spillway/txn"));
-  }
-
-  private void expireAndRemoveOrphans() throws Exception {
-    var loaded = TestSpark.table(table);
-    var keepOne = ExpireConfig.builder().snapshotRetainMin(1).snapshotRetainMax(1).build();
-    loaded.newExpireSnapshots().config(keepOne).expire();
-    new LocalOrphanFilesClean(loaded, System.currentTimeMillis() + 1000).clean();
   }
 }

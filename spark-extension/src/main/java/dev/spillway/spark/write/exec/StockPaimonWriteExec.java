@@ -1,38 +1,49 @@
 package dev.spillway.spark.write.exec;
 
-import dev.spillway.spark.commit.GuardedTables;
 import dev.spillway.spark.shim.Scala;
+import dev.spillway.spark.shim.Shells;
 import dev.spillway.spark.write.WriterChoice;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.v2.V2CommandExec;
 import org.apache.spark.sql.execution.metric.SQLMetric;
+import scala.collection.Iterator;
 import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Map;
 import scala.collection.immutable.Seq;
 
 /**
- * Runs stock's plan unchanged, and shows why. Strict mode fails here, not in planning, so that
- * EXPLAIN still works.
+ * Runs stock's plan, and shows why. Strict mode fails here, not in planning, so that EXPLAIN still
+ * works.
  */
 public final class StockPaimonWriteExec extends V2CommandExec {
   private final SparkPlan child;
   private final transient WriterChoice decision;
+  private final transient Consumer<Runnable> around;
 
-  public StockPaimonWriteExec(SparkPlan child, WriterChoice decision) {
+  /** {@code around} is given the child to run, and adds what that lacks. */
+  public StockPaimonWriteExec(SparkPlan child, WriterChoice decision, Consumer<Runnable> around) {
     this.child = child;
     this.decision = decision;
+    this.around = around;
   }
 
   @Override
   public Seq<InternalRow> run() {
     decision.announce();
-    List<InternalRow> result = new ArrayList<>();
-    GuardedTables.committing(() -> result.addAll(List.of(child.executeCollect())));
-    return Scala.seq(result);
+    return Shells.reporting(
+        () -> {
+          around.accept(child::executeCollect);
+          return Scala.seq(List.of());
+        });
+  }
+
+  @Override
+  public Iterator<Object> stringArgs() {
+    return Scala.<Object>seqOf(decision).iterator();
   }
 
   /** Tools read a write's metrics from the top node. */
@@ -43,7 +54,7 @@ public final class StockPaimonWriteExec extends V2CommandExec {
 
   @Override
   public Seq<Attribute> output() {
-    return child.output();
+    return Scala.seq(List.of());
   }
 
   @Override
@@ -53,17 +64,17 @@ public final class StockPaimonWriteExec extends V2CommandExec {
 
   @Override
   public SparkPlan withNewChildrenInternal(IndexedSeq<SparkPlan> children) {
-    return new StockPaimonWriteExec(children.head(), decision);
+    return new StockPaimonWriteExec(children.head(), decision, around);
   }
 
   @Override
   public int productArity() {
-    return 2;
+    return 3;
   }
 
   @Override
   public Object productElement(int index) {
-    return List.of(child, decision).get(index);
+    return List.of(child, decision, around).get(index);
   }
 
   @Override

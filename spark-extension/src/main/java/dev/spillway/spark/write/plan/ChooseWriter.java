@@ -2,7 +2,6 @@ package dev.spillway.spark.write.plan;
 
 import dev.spillway.spark.commit.CommitGuard;
 import dev.spillway.spark.commit.CommitGuard.Reads;
-import dev.spillway.spark.commit.GuardedTables;
 import dev.spillway.spark.paimon.PaimonTables;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.PlanCopies;
@@ -13,6 +12,7 @@ import dev.spillway.spark.shim.WriteCommands;
 import dev.spillway.spark.sink.DatasetWrite;
 import dev.spillway.spark.sink.NestedWrite;
 import dev.spillway.spark.write.CommitProtocol;
+import dev.spillway.spark.write.PaimonsWriter;
 import dev.spillway.spark.write.PlannedWrite;
 import dev.spillway.spark.write.WriteRequest;
 import dev.spillway.spark.write.WriteTarget;
@@ -77,7 +77,7 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
     Optional<RowLevelStatement> rowLevel = RowLevelStatement.of(plan);
     if (rowLevel.isPresent()) {
       if (Settings.of(session).write()) {
-        RowLevelStatement guarded = rowLevel.get().guarded();
+        RowLevelStatement guarded = rowLevel.get().guarded(session);
         guarded.plan().setTagValue(CHOICE, guarded.choice());
         return guarded.plan();
       }
@@ -118,7 +118,8 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
     FileStoreTable guarded = guardedForStock(table.get(), save.query());
     Consumer<Dataset<Row>> paimons =
         rows ->
-            GuardedTables.committing(
+            PaimonsWriter.run(
+                guarded,
                 () ->
                     new WriteIntoPaimonTable(
                             guarded,
@@ -130,9 +131,9 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
     return PlanCopies.withSource(save, NestedWrite.ofSave(guarded, paimons));
   }
 
-  private static FileStoreTable guardedForStock(FileStoreTable table, LogicalPlan query) {
+  private FileStoreTable guardedForStock(FileStoreTable table, LogicalPlan query) {
     Reads reads = PaimonTables.isReadBy(table, query) ? Reads.ROWS : Reads.NOTHING;
-    return CommitGuard.forPaimonsWriter(table, reads);
+    return CommitGuard.forPaimonsWriter(PaimonsWriter.withOneTaskPerBucket(session, table), reads);
   }
 
   private LogicalPlan chooseForInsert(V2WriteCommand command, DataSourceV2Relation relation) {
@@ -162,10 +163,8 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
         && ReplaceTableGuard.isUnderWay(request.get().target().operation())) {
       choice = refused.stock();
     }
-    LogicalPlan guarded =
-        PaimonTables.of(relation.table())
-            .map(table -> SinkPlans.withTable(command, guardedForStock(table, command.query())))
-            .orElse(plan);
+    FileStoreTable table = PaimonTables.of(relation.table()).orElse(request.get().target().table());
+    LogicalPlan guarded = SinkPlans.withTable(command, guardedForStock(table, command.query()));
     guarded.setTagValue(CHOICE, choice);
     return guarded;
   }

@@ -1,7 +1,9 @@
 package dev.spillway.spark.write.plan;
 
+import dev.spillway.spark.paimon.PaimonTables;
 import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.WriteCommands;
+import dev.spillway.spark.write.PaimonsWriter;
 import dev.spillway.spark.write.PlannedWrite;
 import dev.spillway.spark.write.WriterChoice;
 import dev.spillway.spark.write.exec.Input;
@@ -15,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import org.apache.paimon.spark.commands.PaimonDynamicPartitionOverwriteCommand;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NamedRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -70,24 +71,27 @@ final class WriteStrategy extends SparkStrategy {
     return Scala.seqOf(
         choice.get() instanceof WriterChoice.Columnar
             ? rowLevel(RowLevelStatement.of(plan).orElseThrow())
-            : new StockPaimonWriteExec(stock(plan), choice.get()));
+            : stock(plan, choice.get()));
   }
 
-  private SparkPlan stock(LogicalPlan plan) {
+  private SparkPlan stock(LogicalPlan plan, WriterChoice choice) {
     Optional<RowLevelStatement> rowLevel = RowLevelStatement.of(plan);
     if (rowLevel.isPresent()) {
-      return new AroundStockExec(
+      return new StockPaimonWriteExec(
           planLater(unmarked(rowLevel.get().forStock())),
+          choice,
           command -> rowLevel.get().runStock(session, command));
-    } else if (plan instanceof PaimonDynamicPartitionOverwriteCommand overwrite) {
-      return new AroundStockExec(
-          planLater(unmarked(plan)),
-          command -> {
-            command.run();
-            cacheRefresh(overwrite.table()).apply();
-          });
     }
-    return planLater(unmarked(plan));
+    NamedRelation target = ((V2WriteCommand) plan).table();
+    return new StockPaimonWriteExec(
+        planLater(unmarked(plan)),
+        choice,
+        command -> {
+          PaimonsWriter.run(PaimonTables.ofRelation((LogicalPlan) target).orElseThrow(), command);
+          // Paimon's dynamic overwrite refreshes no cache, and nor does a write that lost its
+          // compaction.
+          cacheRefresh(target).apply();
+        });
   }
 
   private SparkPlan rowLevel(RowLevelStatement statement) {

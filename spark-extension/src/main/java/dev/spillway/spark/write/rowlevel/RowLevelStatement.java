@@ -12,6 +12,7 @@ import dev.spillway.spark.shim.Scala;
 import dev.spillway.spark.shim.SinkPlans;
 import dev.spillway.spark.write.InlineCompaction;
 import dev.spillway.spark.write.InputSupport;
+import dev.spillway.spark.write.PaimonsWriter;
 import dev.spillway.spark.write.StockWrite;
 import dev.spillway.spark.write.WriterChoice;
 import java.util.List;
@@ -56,13 +57,15 @@ public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operatio
   }
 
   /** The same statement under a {@link CommitGuard}, whichever writer runs it. */
-  public RowLevelStatement guarded() {
+  public RowLevelStatement guarded(SparkSession session) {
     // With data evolution, Paimon lets statements on different columns overlap, and checks them.
     if ((table.coreOptions().dataEvolutionEnabled() && partitionDrop().isEmpty())
         || GuardedTables.guardOf(table, CommitGuard.class).isPresent()) {
       return this;
     }
-    FileStoreTable guarded = CommitGuard.of(table, CommitGuard.Reads.ROWS).on(table);
+    FileStoreTable guarded =
+        CommitGuard.of(table, CommitGuard.Reads.ROWS)
+            .on(PaimonsWriter.withOneTaskPerBucket(session, table));
     return new RowLevelStatement(RowLevelPlans.withTable(plan, guarded), guarded, operation);
   }
 
@@ -91,7 +94,7 @@ public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operatio
     if (writesSingleColumns()) {
       refreshCache(session);
     }
-    paimon.run();
+    PaimonsWriter.run(table, paimon);
     refreshCache(session);
   }
 
