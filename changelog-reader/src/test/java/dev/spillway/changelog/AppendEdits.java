@@ -33,9 +33,9 @@ import org.apache.paimon.types.RowType;
  */
 public final class AppendEdits {
   private final FileStoreTable table;
-  private final TestTable owner;
+  private final HistoryTable owner;
 
-  public AppendEdits(TestTable owner) {
+  public AppendEdits(HistoryTable owner) {
     this.owner = owner;
     this.table = owner.paimon().copy(Map.of("write-only", "true"));
   }

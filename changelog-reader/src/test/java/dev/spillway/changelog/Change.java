@@ -20,7 +20,8 @@ public record Change(long snapshot, RowKind kind, String row) {
     List<Change> all = new ArrayList<>();
     for (ChangeBatch batch = reader.next(); batch != null; batch = reader.next()) {
       for (int row = 0; row < batch.rows(); row++) {
-        String text = TestTable.text(PaimonValues.row(batch.values().columns(), type, row), type);
+        String text =
+            HistoryTable.text(PaimonValues.row(batch.values().columns(), type, row), type);
         all.add(new Change(reader.step().snapshot(), batch.kind(row), text));
       }
     }
@@ -49,7 +50,7 @@ public record Change(long snapshot, RowKind kind, String row) {
   }
 
   public String key() {
-    return TestTable.keyOf(row);
+    return HistoryTable.keyOf(row);
   }
 
   /** The kind, {@code k} and {@code v} of a standard row, as in {@code +I(1,4)}. */

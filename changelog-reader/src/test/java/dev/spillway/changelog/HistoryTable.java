@@ -2,6 +2,7 @@ package dev.spillway.changelog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.spillway.arrow.TestTable;
 import dev.spillway.arrow.TestTable.Pool;
 import dev.spillway.arrow.task.SpillDisk;
 import dev.spillway.changelog.cache.LookupCache;
@@ -10,7 +11,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -44,7 +44,7 @@ import org.apache.paimon.types.RowType;
 import org.apache.paimon.utils.InternalRowUtils;
 
 /** A real table, written and time-travelled by stock Paimon. Rows are compared as text. */
-public final class TestTable {
+public final class HistoryTable {
   private static final Identifier NAME = Identifier.create("db", "t");
 
   public static Schema.Builder columns() {
@@ -68,29 +68,20 @@ public final class TestTable {
   private FileStoreTable loaded;
 
   /** The standard columns. Options are {@code key=value}, separated by spaces. */
-  public TestTable(Path directory, String options) throws Exception {
+  public HistoryTable(Path directory, String options) throws Exception {
     this(directory, columns(), options);
   }
 
-  public TestTable(Path directory, Schema.Builder schema, String options) throws Exception {
+  public HistoryTable(Path directory, Schema.Builder schema, String options) throws Exception {
     Path root = Files.createTempDirectory(directory, "table");
     local = Files.createDirectory(root.resolve("local"));
     warehouse = CatalogContext.create(new org.apache.paimon.fs.Path(root.toUri()));
     try (Catalog catalog = CatalogFactory.createCatalog(warehouse)) {
       catalog.createDatabase("db", false);
-      catalog.createTable(NAME, schema.options(parse("bucket=1 " + options)).build(), false);
+      catalog.createTable(
+          NAME, schema.options(TestTable.options("bucket=1 " + options)).build(), false);
       location = ((FileStoreTable) catalog.getTable(NAME)).location();
     }
-  }
-
-  public static Map<String, String> parse(String options) {
-    Map<String, String> parsed = new HashMap<>();
-    for (String option : options.split(" ")) {
-      if (!option.isEmpty()) {
-        parsed.put(option.split("=")[0], option.split("=")[1]);
-      }
-    }
-    return parsed;
   }
 
   public static GenericRow row(RowKind kind, int p, int k, Long v, String s, long ts) {
@@ -133,7 +124,7 @@ public final class TestTable {
   }
 
   public SourceTable open(String readOptions) {
-    return SourceTable.open(paimon(), parse(readOptions));
+    return SourceTable.open(paimon(), TestTable.options(readOptions));
   }
 
   public TaskScope scope(LookupCache cache, String stream) {
@@ -169,7 +160,7 @@ public final class TestTable {
   }
 
   public List<CommitMessage> prepareCompaction(boolean full, String options) throws Exception {
-    FileStoreTable table = paimon().copy(parse("write-only=false " + options));
+    FileStoreTable table = paimon().copy(TestTable.options("write-only=false " + options));
     try (IOManager io = IOManager.create(local.toString());
         BatchTableWrite write = table.newBatchWriteBuilder().newWrite()) {
       write.withIOManager(io);

@@ -3,6 +3,7 @@ package dev.spillway.changelog;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.spillway.arrow.Refusal;
+import dev.spillway.arrow.TestTable;
 import java.util.List;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.schema.TableSchema;
@@ -14,18 +15,18 @@ import org.junit.jupiter.params.provider.CsvSource;
 class SupportedTablesTest {
   private static List<Refusal> refusals(Schema.Builder columns, String options) {
     return SupportedTables.refusals(
-        TableSchema.create(0, columns.options(TestTable.parse(options)).build()));
+        TableSchema.create(0, columns.options(TestTable.options(options)).build()));
   }
 
   @Test
   void everyReasonIsListed() {
     assertThat(
             refusals(
-                TestTable.columns().column("b", DataTypes.BLOB()),
+                HistoryTable.columns().column("b", DataTypes.BLOB()),
                 "postpone.merge-on-read=true scan.fallback-branch=x"))
         .extracting(Refusal::name)
         .containsExactly("postpone.merge-on-read", "scan.fallback-branch", "column-type");
-    assertThat(refusals(TestTable.columns(), "deletion-vectors.enabled=true")).isEmpty();
+    assertThat(refusals(HistoryTable.columns(), "deletion-vectors.enabled=true")).isEmpty();
   }
 
   @ParameterizedTest
@@ -41,7 +42,7 @@ class SupportedTablesTest {
       })
   void theRemedyFitsTheTable(boolean keyed, String options, String remedy) {
     Schema.Builder columns =
-        keyed ? TestTable.columns() : Schema.newBuilder().column("a", DataTypes.INT());
+        keyed ? HistoryTable.columns() : Schema.newBuilder().column("a", DataTypes.INT());
     assertThat(refusals(columns, options))
         .singleElement()
         .extracting(Refusal::remedy)

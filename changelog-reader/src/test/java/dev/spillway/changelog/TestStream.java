@@ -32,16 +32,16 @@ public final class TestStream {
   public final LookupCache cache;
   public final List<ReadMetrics> metrics = new ArrayList<>();
   public final String id = UUID.randomUUID().toString();
-  private final TestTable table;
+  private final HistoryTable table;
   private SourceTable source;
   private ChangeStream stream;
   private String offset;
 
-  public TestStream(TestTable table, String options) {
+  public TestStream(HistoryTable table, String options) {
     this(table, options, new LookupCache());
   }
 
-  public TestStream(TestTable table, String options, LookupCache cache) {
+  public TestStream(HistoryTable table, String options, LookupCache cache) {
     this.table = table;
     this.cache = cache;
     restart(options);
@@ -93,7 +93,7 @@ public final class TestStream {
     return metrics.stream().mapToLong(metric).sum();
   }
 
-  public static List<Change> batch(TestTable table, String options) throws Exception {
+  public static List<Change> batch(HistoryTable table, String options) throws Exception {
     SourceTable source = table.open(options);
     LookupCache cache = new LookupCache();
     List<ChangeSplit> splits = BatchRange.fromOptions(source, UTC).plan(SplitFilter.ALL);

@@ -1,16 +1,16 @@
 package dev.spillway.changelog.cache;
 
-import static dev.spillway.changelog.TestTable.put;
-import static dev.spillway.changelog.TestTable.row;
+import static dev.spillway.changelog.HistoryTable.put;
+import static dev.spillway.changelog.HistoryTable.row;
 import static org.apache.paimon.types.RowKind.INSERT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.spillway.arrow.column.FixedColumn;
 import dev.spillway.arrow.merge.ChangeBatch;
 import dev.spillway.changelog.Change;
+import dev.spillway.changelog.HistoryTable;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.TestStream;
-import dev.spillway.changelog.TestTable;
 import dev.spillway.changelog.diff.ChangeReader;
 import dev.spillway.changelog.plan.BatchRange;
 import dev.spillway.changelog.plan.SplitFilter;
@@ -34,7 +34,7 @@ class LocalCopiesTest {
   @Test
   void overlappingFilesBeyondTheTasksMemoryAreCopiedAndClosed() throws Exception {
     int files = 40;
-    TestTable table = new TestTable(directory, "write-only=true");
+    HistoryTable table = new HistoryTable(directory, "write-only=true");
     for (int i = 0; i < files; i++) {
       int value = i;
       table.write(IntStream.range(0, 200).mapToObj(k -> put(k, value)).toArray(GenericRow[]::new));
@@ -62,7 +62,7 @@ class LocalCopiesTest {
   @ValueSource(booleans = {true, false})
   void anEncryptedCopyShowsNoValue(boolean encrypted) throws Exception {
     String secret = "qUick8Brown#foX";
-    TestTable table = new TestTable(directory, "write-only=true");
+    HistoryTable table = new HistoryTable(directory, "write-only=true");
     table.encrypted = encrypted;
     TestStream stream = new TestStream(table, "lookup.cache-max-memory-size=16kb");
     table.write(
@@ -86,13 +86,13 @@ class LocalCopiesTest {
 
   @Test
   void largeOldRowsOfSmallTombstonesComeAFewAtATime() throws Exception {
-    TestTable table = new TestTable(directory, "write-only=true");
+    HistoryTable table = new HistoryTable(directory, "write-only=true");
     String large = "x".repeat(100_000);
     table.write(
         IntStream.range(0, 400)
             .mapToObj(k -> row(INSERT, 0, k, 0L, large + k, 0))
             .toArray(GenericRow[]::new));
-    table.write(IntStream.range(0, 400).mapToObj(TestTable::delete).toArray(GenericRow[]::new));
+    table.write(IntStream.range(0, 400).mapToObj(HistoryTable::delete).toArray(GenericRow[]::new));
     SourceTable source = table.open("startingVersion=2");
     ChangeSplit split = BatchRange.fromOptions(source, TestStream.UTC).plan(SplitFilter.ALL).get(0);
 

@@ -1,12 +1,12 @@
 package dev.spillway.changelog.cache;
 
-import static dev.spillway.changelog.TestTable.put;
+import static dev.spillway.changelog.HistoryTable.put;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spillway.changelog.Change;
+import dev.spillway.changelog.HistoryTable;
 import dev.spillway.changelog.TestStream;
-import dev.spillway.changelog.TestTable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -39,7 +39,7 @@ class LookupStateTest {
   private static final LookupCache.Usage EMPTY = new LookupCache.Usage(0, 0, 0, 0);
 
   @TempDir Path directory;
-  private TestTable table;
+  private HistoryTable table;
   private int keys;
   private long version;
   private final Map<Integer, Long> updated = new HashMap<>();
@@ -47,7 +47,7 @@ class LookupStateTest {
   /** Loads the even keys below {@code 2 * count}, each with its own number as the value. */
   private void load(int count, String options) throws Exception {
     keys = count;
-    table = new TestTable(directory, options);
+    table = new HistoryTable(directory, options);
     table.write(
         IntStream.range(0, count).mapToObj(i -> put(2 * i, 2 * i)).toArray(GenericRow[]::new));
   }

@@ -1,6 +1,6 @@
 package dev.spillway.changelog.diff;
 
-import static dev.spillway.changelog.TestTable.put;
+import static dev.spillway.changelog.HistoryTable.put;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

@@ -1,7 +1,7 @@
 package dev.spillway.changelog.diff;
 
+import dev.spillway.changelog.HistoryTable;
 import dev.spillway.changelog.TestStream;
-import dev.spillway.changelog.TestTable;
 import java.nio.file.Path;
 import java.util.List;
 import org.apache.paimon.data.GenericRow;
@@ -12,11 +12,11 @@ abstract class FollowedTable {
   static final String SUM = "merge-engine=aggregation fields.v.aggregate-function=sum ";
 
   @TempDir Path directory;
-  TestTable table;
+  HistoryTable table;
   TestStream stream;
 
   void create(String options) throws Exception {
-    table = new TestTable(directory, options);
+    table = new HistoryTable(directory, options);
     stream = new TestStream(table, "");
   }
 

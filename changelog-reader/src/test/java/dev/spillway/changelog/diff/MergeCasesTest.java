@@ -1,19 +1,20 @@
 package dev.spillway.changelog.diff;
 
-import static dev.spillway.changelog.TestTable.delete;
-import static dev.spillway.changelog.TestTable.put;
-import static dev.spillway.changelog.TestTable.row;
+import static dev.spillway.changelog.HistoryTable.delete;
+import static dev.spillway.changelog.HistoryTable.put;
+import static dev.spillway.changelog.HistoryTable.row;
 import static org.apache.paimon.types.RowKind.DELETE;
 import static org.apache.paimon.types.RowKind.INSERT;
 import static org.apache.paimon.types.RowKind.UPDATE_BEFORE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.spillway.arrow.TestTable;
 import dev.spillway.arrow.column.PhysicalType;
 import dev.spillway.changelog.Change;
+import dev.spillway.changelog.HistoryTable;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.TestStream;
-import dev.spillway.changelog.TestTable;
 import dev.spillway.changelog.cache.LookupCache;
 import dev.spillway.changelog.plan.BatchRange;
 import dev.spillway.changelog.plan.SplitFilter;
@@ -61,7 +62,7 @@ class MergeCasesTest extends FollowedTable {
 
   @Test
   void anEmptyFirstSnapshotIsPassed() throws Exception {
-    table = new TestTable(directory, "");
+    table = new HistoryTable(directory, "");
     table.overwrite(Map.of(), List.of(), 0);
     assertThat(table.latest()).isEqualTo(1);
     stream = new TestStream(table, "");
@@ -217,7 +218,7 @@ class MergeCasesTest extends FollowedTable {
         table
             .paimon()
             .copy(
-                TestTable.parse(
+                TestTable.options(
                     "partition.expiration-time=1d partition.expiration-check-interval=0s"
                         + " partition.timestamp-formatter=yyyyMMdd"));
     expiring.store().newPartitionExpire("expiry", expiring).expire(Long.MAX_VALUE);
@@ -262,7 +263,7 @@ class MergeCasesTest extends FollowedTable {
             .column("t", DataTypes.TIME())
             .column("m", DataTypes.MULTISET(DataTypes.INT().notNull()))
             .primaryKey("t");
-    table = new TestTable(directory, columns, "");
+    table = new HistoryTable(directory, columns, "");
     table.write(GenericRow.of(5, new GenericMap(Map.of(1, 2))), GenericRow.of(6, null));
     table.write(GenericRow.of(5, new GenericMap(Map.of(1, 3))), GenericRow.of(6, null));
 

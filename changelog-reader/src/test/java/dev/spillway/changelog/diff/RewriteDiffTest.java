@@ -8,8 +8,8 @@ import dev.spillway.arrow.column.FixedColumn;
 import dev.spillway.arrow.column.PaimonValues;
 import dev.spillway.arrow.merge.ChangeBatch;
 import dev.spillway.arrow.task.SpillDisk;
+import dev.spillway.changelog.HistoryTable;
 import dev.spillway.changelog.SourceTable;
-import dev.spillway.changelog.TestTable;
 import dev.spillway.changelog.cache.LookupCache;
 import dev.spillway.changelog.cache.TaskRead;
 import dev.spillway.changelog.cache.TaskScope;
@@ -116,8 +116,8 @@ class RewriteDiffTest {
   /** Counts each change, written as {@code before>after}. */
   private Map<String, Integer> changes(List<InternalRow> gone, List<InternalRow> come, boolean ids)
       throws Exception {
-    TestTable table =
-        new TestTable(
+    HistoryTable table =
+        new HistoryTable(
             directory, Schema.newBuilder().column("value", DataTypes.BIGINT()), "bucket=-1");
     table.memory.limit = 0;
     SpillDisk disk = () -> table.local.resolve("spill" + files++).toFile();

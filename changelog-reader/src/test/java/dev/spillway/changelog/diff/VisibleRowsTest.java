@@ -1,8 +1,8 @@
 package dev.spillway.changelog.diff;
 
-import static dev.spillway.changelog.TestTable.delete;
-import static dev.spillway.changelog.TestTable.put;
-import static dev.spillway.changelog.TestTable.row;
+import static dev.spillway.changelog.HistoryTable.delete;
+import static dev.spillway.changelog.HistoryTable.put;
+import static dev.spillway.changelog.HistoryTable.row;
 import static org.apache.paimon.types.RowKind.DELETE;
 import static org.apache.paimon.types.RowKind.INSERT;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,9 +10,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spillway.changelog.AppendEdits;
 import dev.spillway.changelog.Change;
+import dev.spillway.changelog.HistoryTable;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.TestStream;
-import dev.spillway.changelog.TestTable;
 import dev.spillway.changelog.cache.LookupCache;
 import dev.spillway.changelog.cache.ReadMetrics;
 import dev.spillway.changelog.plan.BatchRange;
@@ -37,7 +37,7 @@ class VisibleRowsTest {
   private static final int LARGE = 100_000;
 
   @TempDir Path directory;
-  private TestTable table;
+  private HistoryTable table;
 
   private static Schema.Builder withoutKey() {
     return Schema.newBuilder()
@@ -67,7 +67,7 @@ class VisibleRowsTest {
 
   @Test
   void aChangeUnderVectorsBelongsToTheCompactionThatShowsIt() throws Exception {
-    table = new TestTable(directory, VECTORS + "write-only=true");
+    table = new HistoryTable(directory, VECTORS + "write-only=true");
     TestStream stream = new TestStream(table, "");
     table.write(put(1, 1), put(2, 2));
     assertThat(stream.drain()).isEmpty();
@@ -83,10 +83,11 @@ class VisibleRowsTest {
 
   @Test
   void anUpdateUnderVectorsReadsItsPagesUntilACopyPays() throws Exception {
-    table = new TestTable(directory, VECTORS + SMALL_PAGES);
+    table = new HistoryTable(directory, VECTORS + SMALL_PAGES);
     long fileSize = load().file().fileSize();
     TestStream stream = new TestStream(table, "scan.mode=latest");
-    table.write(IntStream.range(500, 600).mapToObj(TestTable::delete).toArray(GenericRow[]::new));
+    table.write(
+        IntStream.range(500, 600).mapToObj(HistoryTable::delete).toArray(GenericRow[]::new));
     assertThat(stream.drain()).hasSize(100);
     assertReadsFewPages(stream, fileSize);
 
@@ -106,7 +107,7 @@ class VisibleRowsTest {
 
   @Test
   void aDeleteFromAnAppendFileReadsItsPages() throws Exception {
-    table = new TestTable(directory, withoutKey(), VECTORS + SMALL_PAGES + "bucket=-1");
+    table = new HistoryTable(directory, withoutKey(), VECTORS + SMALL_PAGES + "bucket=-1");
     ManifestEntry file = load();
     TestStream stream = new TestStream(table, "scan.mode=latest");
     table.commit(List.of(new AppendEdits(table).mark(file, row -> row / 100 == 700)));
@@ -120,7 +121,7 @@ class VisibleRowsTest {
 
   @Test
   void rowsThatAreOnlyInsertedAreReadInTheChosenColumnsAlone() throws Exception {
-    table = new TestTable(directory, withoutKey(), "bucket=-1");
+    table = new HistoryTable(directory, withoutKey(), "bucket=-1");
     long fileSize = load().file().fileSize();
     SourceTable source = table.open("startingVersion=1");
     ChangeSplit split = BatchRange.fromOptions(source, TestStream.UTC).plan(SplitFilter.ALL).get(0);
@@ -135,7 +136,7 @@ class VisibleRowsTest {
 
   @Test
   void theCompactionOfAnAppendTableRunsNoTask() throws Exception {
-    table = new TestTable(directory, withoutKey(), VECTORS + "bucket=-1");
+    table = new HistoryTable(directory, withoutKey(), VECTORS + "bucket=-1");
     table.write(put(1, 1), put(2, 2));
     table.write(put(1, 1));
     AppendEdits edits = new AppendEdits(table);
@@ -150,7 +151,7 @@ class VisibleRowsTest {
 
   @Test
   void theVectorsOfAnExpiredSnapshotAreNotGuessed() throws Exception {
-    table = new TestTable(directory, withoutKey(), VECTORS + "bucket=-1");
+    table = new HistoryTable(directory, withoutKey(), VECTORS + "bucket=-1");
     table.write(put(1, 1), put(2, 2));
     AppendEdits edits = new AppendEdits(table);
     table.commit(List.of(edits.mark(edits.files().get(0), row -> row == 0)));
@@ -172,7 +173,7 @@ class VisibleRowsTest {
 
   @Test
   void keysThatSwapPartitionsAreBothDeletedFirst() throws Exception {
-    table = new TestTable(directory, withoutKey().primaryKey("k"), "bucket=-1");
+    table = new HistoryTable(directory, withoutKey().primaryKey("k"), "bucket=-1");
     table.write(row(INSERT, 0, 1, 1L, null, 0), row(INSERT, 1, 2, 2L, null, 0));
     TestStream stream = new TestStream(table, "");
     assertThat(stream.drain()).hasSize(2);
@@ -192,7 +193,7 @@ class VisibleRowsTest {
 
   @Test
   void aNeverCompactedTableOpensOnlyTheFilesThatHoldAKey() throws Exception {
-    table = new TestTable(directory, "write-only=true");
+    table = new HistoryTable(directory, "write-only=true");
     int commits = 40;
     for (int i = 0; i < commits; i++) {
       // Each file spans all the others, and shares one key with the one before.

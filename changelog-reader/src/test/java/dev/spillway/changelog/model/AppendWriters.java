@@ -1,7 +1,7 @@
 package dev.spillway.changelog.model;
 
 import dev.spillway.changelog.AppendEdits;
-import dev.spillway.changelog.TestTable;
+import dev.spillway.changelog.HistoryTable;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -17,7 +17,7 @@ import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.CommitMessage;
 
 /** The writers of an append table. */
-record AppendWriters(TestTable table, RandomRows rows, Random random) implements Writers {
+record AppendWriters(HistoryTable table, RandomRows rows, Random random) implements Writers {
   @Override
   public void write() throws Exception {
     AppendEdits edits = new AppendEdits(table);

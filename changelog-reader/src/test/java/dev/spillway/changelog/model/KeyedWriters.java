@@ -1,6 +1,6 @@
 package dev.spillway.changelog.model;
 
-import dev.spillway.changelog.TestTable;
+import dev.spillway.changelog.HistoryTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -23,12 +23,12 @@ import org.apache.paimon.types.RowKind;
 
 /** The writers of a primary-key table. */
 final class KeyedWriters implements Writers {
-  private final TestTable table;
+  private final HistoryTable table;
   private final RandomRows rows;
   private final Random random;
   private int bucketShift;
 
-  KeyedWriters(TestTable table, RandomRows rows, Random random) {
+  KeyedWriters(HistoryTable table, RandomRows rows, Random random) {
     this.table = table;
     this.rows = rows;
     this.random = random;

@@ -3,7 +3,7 @@ package dev.spillway.changelog.model;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.spillway.changelog.Change;
-import dev.spillway.changelog.TestTable;
+import dev.spillway.changelog.HistoryTable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -18,12 +18,12 @@ import org.apache.paimon.types.RowType;
 
 /** The changes that a read must give, from Paimon's time travel under the table's latest schema. */
 final class Oracle {
-  private final TestTable table;
+  private final HistoryTable table;
 
   /** Each snapshot's rows: by key, by row id, or by a name that no other row ever has. */
   private final Map<Long, Map<String, String>> states = new HashMap<>();
 
-  Oracle(TestTable table) {
+  Oracle(HistoryTable table) {
     this.table = table;
   }
 
@@ -68,9 +68,9 @@ final class Oracle {
     Map<String, String> rows = new TreeMap<>();
     for (InternalRow row :
         table.read(snapshot, tracked ? SpecialFields.rowTypeWithRowId(type) : type)) {
-      String text = TestTable.text(row, type);
+      String text = HistoryTable.text(row, type);
       String name =
-          paimon.primaryKeys().isEmpty() ? snapshot + "/" + rows.size() : TestTable.keyOf(text);
+          paimon.primaryKeys().isEmpty() ? snapshot + "/" + rows.size() : HistoryTable.keyOf(text);
       assertThat(rows.put(tracked ? "id " + row.getLong(type.getFieldCount()) : name, text))
           .as("a second row of one identity in snapshot %d", snapshot)
           .isNull();

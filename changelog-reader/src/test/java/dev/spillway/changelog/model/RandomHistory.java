@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spillway.changelog.Change;
 import dev.spillway.changelog.ChangeReadException;
+import dev.spillway.changelog.HistoryTable;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.TestStream;
-import dev.spillway.changelog.TestTable;
 import dev.spillway.changelog.cache.LookupCache;
 import dev.spillway.changelog.history.Position;
 import dev.spillway.changelog.plan.BatchRange;
@@ -51,7 +51,7 @@ final class RandomHistory {
   private final Random random;
   private final RandomRows rows;
   private final RandomDdl ddl;
-  private final TestTable table;
+  private final HistoryTable table;
   private final Writers writers;
   private final Oracle oracle;
   private final LookupCache cache;
@@ -84,7 +84,7 @@ final class RandomHistory {
     if (key.isEmpty() && !options.contains("bucket=-1")) {
       columns.option("bucket-key", rows.keyName);
     }
-    table = new TestTable(directory, columns, STORAGE + options);
+    table = new HistoryTable(directory, columns, STORAGE + options);
     writers =
         key.isEmpty()
             ? new AppendWriters(table, rows, random)

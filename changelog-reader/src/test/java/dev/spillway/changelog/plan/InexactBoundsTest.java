@@ -3,9 +3,9 @@ package dev.spillway.changelog.plan;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.spillway.changelog.Change;
+import dev.spillway.changelog.HistoryTable;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.TestStream;
-import dev.spillway.changelog.TestTable;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
@@ -26,7 +26,7 @@ class InexactBoundsTest {
       BinaryString.fromBytes("café".getBytes(StandardCharsets.ISO_8859_1));
 
   @TempDir Path directory;
-  private TestTable table;
+  private HistoryTable table;
 
   @BeforeEach
   void updateTheOddKey() throws Exception {
@@ -36,7 +36,7 @@ class InexactBoundsTest {
             .column("v", DataTypes.INT())
             .column("w", DataTypes.INT())
             .primaryKey("k");
-    table = new TestTable(directory, columns, "write-only=true");
+    table = new HistoryTable(directory, columns, "write-only=true");
     table.write(GenericRow.of(BinaryString.fromString("a"), 0, 1), GenericRow.of(LATIN, 0, 1));
     table.write(GenericRow.of(LATIN, 0, 2));
   }

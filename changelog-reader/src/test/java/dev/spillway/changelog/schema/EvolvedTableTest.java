@@ -1,13 +1,14 @@
 package dev.spillway.changelog.schema;
 
-import static dev.spillway.changelog.TestTable.put;
+import static dev.spillway.changelog.HistoryTable.put;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.spillway.arrow.TestTable;
 import dev.spillway.changelog.Change;
+import dev.spillway.changelog.HistoryTable;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.TestStream;
-import dev.spillway.changelog.TestTable;
 import dev.spillway.changelog.plan.BatchRange;
 import dev.spillway.changelog.plan.SplitFilter;
 import java.nio.file.Path;
@@ -52,7 +53,7 @@ class EvolvedTableTest {
         keyAnd(struct)
             .column("l", DataTypes.ARRAY(struct))
             .column("m", DataTypes.MAP(DataTypes.INT(), struct));
-    TestTable table = new TestTable(directory, columns, "merge-engine=" + engine);
+    HistoryTable table = new HistoryTable(directory, columns, "merge-engine=" + engine);
     TestStream stream = new TestStream(table, "");
     for (int a = 1; a <= 2; a++) {
       GenericArray list = new GenericArray(new Object[] {GenericRow.of(a), GenericRow.of(-a)});
@@ -97,8 +98,8 @@ class EvolvedTableTest {
       })
   void aStreamCrossesOnlyRetypesThatKeepTheMerge(
       String options, String from, String to, boolean safe) throws Exception {
-    TestTable table =
-        new TestTable(
+    HistoryTable table =
+        new HistoryTable(
             directory, keyAnd(DataTypeJsonParser.parseAtomicTypeSQLString(from)), options);
     TestStream stream = new TestStream(table, "");
     table.alter(
@@ -115,11 +116,12 @@ class EvolvedTableTest {
   @ParameterizedTest
   @ValueSource(strings = {"bucket-key=k", "bucket-key=p bucket-function.type=mod", "bucket=-1"})
   void aReplacementThatMovesKeysBetweenBucketsChangesNothingNet(String layout) throws Exception {
-    TestTable table = new TestTable(directory, keyAnd(DataTypes.INT()), "bucket=4 bucket-key=p");
+    HistoryTable table =
+        new HistoryTable(directory, keyAnd(DataTypes.INT()), "bucket=4 bucket-key=p");
     List<GenericRow> rows =
         IntStream.range(0, 8).mapToObj(i -> GenericRow.of(i, 7 - i, 0)).toList();
     table.overwrite(Map.of(), rows, 0);
-    table.replace(keyAnd(DataTypes.INT()).options(TestTable.parse("bucket=4 " + layout)).build());
+    table.replace(keyAnd(DataTypes.INT()).options(TestTable.options("bucket=4 " + layout)).build());
     table.overwrite(Map.of(), rows, 0);
 
     // The helper fails if one key's changes come from two tasks.
@@ -146,7 +148,7 @@ class EvolvedTableTest {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void vectorsAreSwitchedOnOnlyAfterAFullCompaction(boolean compacted) throws Exception {
-    TestTable table = new TestTable(directory, "deletion-vectors.modifiable=true");
+    HistoryTable table = new HistoryTable(directory, "deletion-vectors.modifiable=true");
     TestStream stream = new TestStream(table, "");
     table.write(put(1, 1));
     if (compacted) {
@@ -164,8 +166,8 @@ class EvolvedTableTest {
 
   @Test
   void aTableThatShowsAKeyTwiceIsRefusedUntilItIsCompacted() throws Exception {
-    TestTable table =
-        new TestTable(directory, "deletion-vectors.modifiable=true force-lookup=true");
+    HistoryTable table =
+        new HistoryTable(directory, "deletion-vectors.modifiable=true force-lookup=true");
     // Large enough that the next commit is not merged into it.
     table.write(
         IntStream.range(0, 5000).mapToObj(k -> put(k, 31L * k * k)).toArray(GenericRow[]::new));

@@ -1,13 +1,13 @@
 package dev.spillway.changelog.stream;
 
-import static dev.spillway.changelog.TestTable.put;
+import static dev.spillway.changelog.HistoryTable.put;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spillway.changelog.Change;
 import dev.spillway.changelog.ChangeReadException;
+import dev.spillway.changelog.HistoryTable;
 import dev.spillway.changelog.TestStream;
-import dev.spillway.changelog.TestTable;
 import dev.spillway.changelog.history.Position;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -32,8 +32,8 @@ class PositionsTest {
   @TempDir Path directory;
 
   /** Key 1 has the value N at snapshot N, for N up to 3. Each commit has a time of its own. */
-  private TestTable threeCommits() throws Exception {
-    TestTable table = new TestTable(directory, "write-only=true");
+  private HistoryTable threeCommits() throws Exception {
+    HistoryTable table = new HistoryTable(directory, "write-only=true");
     for (int v = 1; v <= 3; v++) {
       table.write(put(1, v));
       Thread.sleep(2);
@@ -41,13 +41,13 @@ class PositionsTest {
     return table;
   }
 
-  private static long timeOf(TestTable table, long snapshot) {
+  private static long timeOf(HistoryTable table, long snapshot) {
     return table.paimon().snapshot(snapshot).timeMillis();
   }
 
   @Test
   void everyStartModeBeginsWhereItSays() throws Exception {
-    TestTable table = threeCommits();
+    HistoryTable table = threeCommits();
     List<String> third = List.of("-U(1,2)", "+U(1,3)");
     Map<String, List<String>> expected =
         Map.of(
@@ -110,7 +110,7 @@ class PositionsTest {
         "lookup.cache-max-disk-size=lots | a size such as"
       })
   void aBadStartSaysWhy(String options, String message) throws Exception {
-    TestTable table = threeCommits();
+    HistoryTable table = threeCommits();
     table.expireAllButLatest();
     assertThatThrownBy(() -> new TestStream(table, options))
         .isInstanceOf(ChangeReadException.class)
@@ -119,7 +119,7 @@ class PositionsTest {
 
   @Test
   void theOldestSnapshotIsReadableUnlessTheRowsItReplacedAreGone() throws Exception {
-    TestTable table = threeCommits();
+    HistoryTable table = threeCommits();
     table.expireAllButLatest();
     for (String mode : List.of("none", "netChanges")) {
       assertThat(TestStream.batch(table, "startingVersion=3 deduplicationMode=" + mode))
@@ -138,7 +138,7 @@ class PositionsTest {
 
   @Test
   void aRollbackIsNoticedBeforeAndAfterItsIdsAreReused() throws Exception {
-    TestTable table = threeCommits();
+    HistoryTable table = threeCommits();
     TestStream stream = new TestStream(table, "");
     stream.drain();
     table.paimon().rollbackTo(1);
@@ -154,7 +154,7 @@ class PositionsTest {
 
   @Test
   void aStreamDeliversNothingPastItsEnd() throws Exception {
-    TestTable table = threeCommits();
+    HistoryTable table = threeCommits();
     table.paimon().createTag("second", 2);
     for (String end :
         List.of(
@@ -179,7 +179,7 @@ class PositionsTest {
 
   @Test
   void anAddedColumnStopsAStreamThatAsksForIt() throws Exception {
-    TestTable table = threeCommits();
+    HistoryTable table = threeCommits();
     String options = "changelog-on-read.on-added-column=STOP";
     TestStream stream = new TestStream(table, options);
     stream.drain();
@@ -198,7 +198,7 @@ class PositionsTest {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aFastForwardThatDiscardsASchemaIsARollback(boolean branchHasItsOwn) throws Exception {
-    TestTable table = threeCommits();
+    HistoryTable table = threeCommits();
     table.paimon().createTag("third", 3);
     table.paimon().createBranch("x", "third");
     table.alter(SchemaChange.addColumn("note", DataTypes.INT()));
@@ -223,7 +223,7 @@ class PositionsTest {
   @ParameterizedTest
   @ValueSource(strings = {"snapshot/snapshot-2", "tag/tag-first", "consumer/consumer-job"})
   void aFileThatDoesNotOpenIsNotTakenForGone(String name) throws Exception {
-    TestTable table = threeCommits();
+    HistoryTable table = threeCommits();
     table.paimon().createTag("first", 1);
     Path file = Path.of(table.paimon().location().toUri().getPath(), name);
     // Java reports a directory as it does "permission denied" and "too many open files".
@@ -237,7 +237,7 @@ class PositionsTest {
 
   @Test
   void aDirectoryThatCannotBeListedIsNotAnEmptyTable() throws Exception {
-    TestTable table = threeCommits();
+    HistoryTable table = threeCommits();
     Path snapshots = Path.of(table.paimon().location().toUri().getPath(), "snapshot");
     Files.move(snapshots, snapshots.resolveSibling("elsewhere"));
     Files.createFile(snapshots);
@@ -247,7 +247,7 @@ class PositionsTest {
 
   @Test
   void theLagCountsWhatIsUnread() throws Exception {
-    TestTable table = threeCommits();
+    HistoryTable table = threeCommits();
     ChangeStream stream = new ChangeStream(table.open("startingVersion=2"), TestStream.UTC);
     Position start = stream.begin();
     Thread.sleep(Math.max(0, timeOf(table, 2) + 1000 - System.currentTimeMillis()));
@@ -262,7 +262,7 @@ class PositionsTest {
 
   @Test
   void aSmallBatchWaitsForTheMinimum() throws Exception {
-    TestTable table = threeCommits();
+    HistoryTable table = threeCommits();
     TestStream stream =
         new TestStream(
             table, "read.stream.minRowsPerTrigger=2 read.stream.maxTriggerDelayMs=3600000");
@@ -275,7 +275,7 @@ class PositionsTest {
 
   @Test
   void aConsumerPinsFromTheStartAndResumesWithoutACheckpoint() throws Exception {
-    TestTable table = threeCommits();
+    HistoryTable table = threeCommits();
     TestStream stream = new TestStream(table, "consumer-id=job");
     assertThat(table.paimon().consumerManager().consumers()).isEqualTo(Map.of("job-base", 3L));
 
@@ -294,7 +294,7 @@ class PositionsTest {
 
   @Test
   void anIdleStreamRenewsItsPin() throws Exception {
-    TestTable table = threeCommits();
+    HistoryTable table = threeCommits();
     TestStream stream = new TestStream(table, "consumer-id=job consumer.expiration-time=1ns");
     stream.drain();
     table.paimon().consumerManager().deleteConsumer("job-base");
@@ -304,7 +304,7 @@ class PositionsTest {
 
   @Test
   void aStockOffsetIsResumedOnlyAtTheEndOfASnapshot() throws Exception {
-    TestTable table = new TestTable(directory, "bucket=2");
+    HistoryTable table = new HistoryTable(directory, "bucket=2");
     table.write(IntStream.range(0, 10).mapToObj(k -> put(k, 0)).toArray(GenericRow[]::new));
     table.write(put(1, 1));
     TestStream stream = new TestStream(table, "");
@@ -319,7 +319,7 @@ class PositionsTest {
 
   @Test
   void aLookupOffsetWithUnreportedRowsIsRefused() throws Exception {
-    TestTable table = new TestTable(directory, "changelog-producer=lookup write-only=true");
+    HistoryTable table = new HistoryTable(directory, "changelog-producer=lookup write-only=true");
     table.write(put(1, 1));
     List<CommitMessage> compaction = table.prepareCompaction(false, "");
     table.write(put(1, 2));
@@ -343,7 +343,7 @@ class PositionsTest {
 
   @Test
   void planningAWarmCommitReadsOnlyItsOwnDelta() throws Exception {
-    TestTable table = threeCommits();
+    HistoryTable table = threeCommits();
     TestStream stream = new TestStream(table, "scan.snapshot-id=1");
     stream.drain();
     Path manifests = Path.of(table.paimon().location().toUri().getPath(), "manifest");
