@@ -144,7 +144,8 @@ public final class TestTable {
   }
 
   public ColumnarWriter newWriter(boolean fullCompaction, SpillDisk disk) {
-    return new ColumnarWriter(table, context(fullCompaction, disk));
+    return new ColumnarWriter(
+        table, Routing.ofOneTask(table, false), context(fullCompaction, disk));
   }
 
   public ColumnarWriter newWriter(Routing routing) {

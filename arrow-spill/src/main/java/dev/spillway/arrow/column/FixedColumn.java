@@ -227,16 +227,6 @@ public final class FixedColumn extends Column {
     }
   }
 
-  public void copyTo(int from, int to, long[] target, int at) {
-    checkWidth(Long.BYTES);
-    checkRange(from, to);
-    Objects.checkFromIndexSize(at, to - from, target.length);
-    long start = data.address() + (long) Long.BYTES * from;
-    for (int i = 0; i < to - from; i++) {
-      target[at + i] = MemoryUtil.getLong(start + 8L * i);
-    }
-  }
-
   /** Copies the values of a range that are not null, sign-extended, and returns their count. */
   public int copyValues(int from, int to, long[] target) {
     checkRange(from, to);

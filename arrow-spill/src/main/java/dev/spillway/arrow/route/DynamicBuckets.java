@@ -17,8 +17,7 @@ import org.apache.paimon.table.FileStoreTable;
  * @param shares the parts into which the index is divided by hash. With more than one, a shuffle
  *     first brings each row to the task that holds its part.
  */
-public record DynamicBuckets(
-    HashIndex.Listing index, boolean overwrite, int assigners, boolean pooled, int shares)
+public record DynamicBuckets(HashIndex.Listing index, int assigners, boolean pooled, int shares)
     implements BucketSource {
   /** Paimon holds a bucket's number in a short. */
   static final int MOST_BUCKETS = Short.MAX_VALUE + 1;
@@ -39,7 +38,6 @@ public record DynamicBuckets(
     // An overwrite's commit drops the index of the partitions that it replaces.
     return new DynamicBuckets(
         HashIndex.Listing.of(table, overwrite ? null : table.snapshotManager().latestSnapshot()),
-        overwrite,
         Math.min(assigners, bucketLimit(options)),
         !hasChosenAssigners(options),
         shares);

@@ -75,11 +75,6 @@ public final class ColumnarWriter implements RoutedInput, Spillable, Closeable {
     CLOSED
   }
 
-  /** The only task of a write whose input has just the table's columns. */
-  public ColumnarWriter(FileStoreTable table, WriteContext context) {
-    this(table, Routing.ofOneTask(table, context.overwrite()), context);
-  }
-
   public ColumnarWriter(FileStoreTable table, Routing routing, WriteContext context) {
     RunLayout layout = RunLayout.of(table, routing.order() != null);
     this.table = table;

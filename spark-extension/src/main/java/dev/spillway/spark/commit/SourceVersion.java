@@ -26,10 +26,6 @@ public record SourceVersion(String name, String branch, String location, Positio
     return location.equals(other.location) && branch.equals(other.branch);
   }
 
-  public SourceVersion at(Position later) {
-    return new SourceVersion(name, branch, location, later);
-  }
-
   /** The source's directory, given the table that has this in its record. */
   public Path directory(FileStoreTable target) {
     return new Path(target.location(), location);

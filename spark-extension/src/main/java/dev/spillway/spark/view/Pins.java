@@ -24,11 +24,6 @@ public final class Pins {
     this.consumer = "spillway-view-" + view.definition().id();
   }
 
-  /** The consumer's id, the same on each source. */
-  public String consumer() {
-    return consumer;
-  }
-
   /** Holds this snapshot and the later ones, and lets go of nothing. */
   public void hold(Source source, long snapshot) {
     attempt(

@@ -77,9 +77,10 @@ public final class ChooseWriter extends Rule<LogicalPlan> {
     Optional<RowLevelStatement> rowLevel = RowLevelStatement.of(plan);
     if (rowLevel.isPresent()) {
       if (Settings.of(session).write()) {
-        RowLevelStatement guarded = rowLevel.get().guarded(session);
-        guarded.plan().setTagValue(CHOICE, guarded.choice());
-        return guarded.plan();
+        WriterChoice choice = rowLevel.get().choice();
+        LogicalPlan guarded = rowLevel.get().guarded(session, choice).plan();
+        guarded.setTagValue(CHOICE, choice);
+        return guarded;
       }
     } else if (plan instanceof Union multiInsert
         && multiInsert.children().head() instanceof Command) {

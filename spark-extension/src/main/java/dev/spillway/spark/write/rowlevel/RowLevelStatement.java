@@ -57,15 +57,15 @@ public record RowLevelStatement(LogicalPlan plan, FileStoreTable table, Operatio
   }
 
   /** The same statement under a {@link CommitGuard}, whichever writer runs it. */
-  public RowLevelStatement guarded(SparkSession session) {
+  public RowLevelStatement guarded(SparkSession session, WriterChoice choice) {
     // With data evolution, Paimon lets statements on different columns overlap, and checks them.
     if ((table.coreOptions().dataEvolutionEnabled() && partitionDrop().isEmpty())
         || GuardedTables.guardOf(table, CommitGuard.class).isPresent()) {
       return this;
     }
-    FileStoreTable guarded =
-        CommitGuard.of(table, CommitGuard.Reads.ROWS)
-            .on(PaimonsWriter.withOneTaskPerBucket(session, table));
+    FileStoreTable written =
+        choice instanceof StockWrite ? PaimonsWriter.withOneTaskPerBucket(session, table) : table;
+    FileStoreTable guarded = CommitGuard.of(table, CommitGuard.Reads.ROWS).on(written);
     return new RowLevelStatement(RowLevelPlans.withTable(plan, guarded), guarded, operation);
   }
 
