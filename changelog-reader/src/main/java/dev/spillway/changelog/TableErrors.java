@@ -53,6 +53,14 @@ public final class TableErrors {
             : "INSERT OVERWRITE " + table + " SELECT * FROM " + table);
   }
 
+  public static ChangeReadException topLevelWouldMove(String table, int levels) {
+    return error(
+        "Cannot alter %s: its number of levels would change, and Paimon's writers would then overlook"
+            + " the rows in its old top level. That number is 'num-levels', or else follows"
+            + " 'num-sorted-run.compaction-trigger'. Keep it with 'num-levels'='%s'.",
+        table, levels);
+  }
+
   public static ChangeReadException mayHaveOverflowed(
       String table, String column, String from, String to) {
     return resync(

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.apache.paimon.CoreOptions;
+import org.apache.paimon.CoreOptions.ChangelogProducer;
 import org.apache.paimon.table.FileStoreTable;
 
 /**
@@ -33,8 +34,36 @@ public final class MergeSwitch {
                 .map(new ChangePlanner(table, new SchemaGuard(table), SplitFilter.ALL)::list)
                 .orElseGet(Map::of)
                 .values();
-    if (altersRows(table, before, new CoreOptions(options), buckets)) {
+    CoreOptions after = new CoreOptions(options);
+    if (altersRows(table, before, after, buckets)) {
       throw TableErrors.switchWouldAlterRows(table.name(), table.keyed());
+    }
+    if (table.keyed() && before.numLevels() != after.numLevels()) {
+      checkTopLevel(table, before, after, buckets);
+    }
+  }
+
+  /**
+   * Paimon's writers take the options' top level for the one with the oldest records. They merge
+   * nothing into a file that moves there, and {@code full-compaction} takes its old rows from it.
+   */
+  private static void checkTopLevel(
+      SourceTable table,
+      CoreOptions before,
+      CoreOptions after,
+      Supplier<Collection<List<BucketFile>>> buckets) {
+    boolean comparesWithTop = after.changelogProducer() == ChangelogProducer.FULL_COMPACTION;
+    if (!comparesWithTop && (!after.needLookup() || MergeSemantics.newestWins(after))) {
+      return;
+    }
+    int used =
+        buckets.get().stream()
+            .flatMap(List::stream)
+            .mapToInt(file -> file.meta().level() + 1)
+            .max()
+            .orElse(0);
+    if (used > after.numLevels() || (comparesWithTop && used == before.numLevels())) {
+      throw TableErrors.topLevelWouldMove(table.name(), Math.max(used, before.numLevels()));
     }
   }
 

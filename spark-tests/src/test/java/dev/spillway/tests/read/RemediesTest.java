@@ -5,6 +5,8 @@ import static dev.spillway.tests.read.SqlTable.text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.spillway.tests.TestSpark;
+import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -53,6 +55,42 @@ class RemediesTest {
     assertThat(text(table.sql("SELECT v FROM $t WHERE k = 1"))).containsExactly("111");
     assertThat(text(table.sql("SELECT v FROM paimon_changes('$t', " + (compacted + 1) + ")")))
         .containsExactly("11", "111");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {
+        "'merge-engine'='first-row' | 4 | 10",
+        SUM + LOOKUP + " | 4 | 11",
+        SUM + VECTORS + "'true' | 4 | 11",
+        "'changelog-producer'='full-compaction' | 9 | 1"
+      })
+  void aNewTriggerMustKeepTheTopLevel(String properties, int trigger, String value) {
+    SqlTable table = SqlTable.keyValue(properties);
+    table.sql("INSERT INTO $t SELECT IF(id = 0, 1, hash(id)), 10 FROM range(5000)", COMPACT);
+    String alter =
+        "ALTER TABLE $t SET TBLPROPERTIES ('num-sorted-run.compaction-trigger'='" + trigger + "'";
+    assertThatThrownBy(() -> table.sql(alter + ")")).hasMessageContaining("'num-levels'='6'");
+
+    table.sql(alter + ", 'num-levels'='6')");
+    SparkSession stock = TestSpark.stock();
+    stock.sql("INSERT INTO " + table.name + " VALUES (1, 1)");
+    assertThat(text(table.sql("SELECT v FROM $t WHERE k = 1"))).containsExactly(value);
+    assertThatThrownBy(() -> table.sql("ALTER TABLE $t UNSET TBLPROPERTIES ('num-levels')"))
+        .hasMessageContaining("'num-levels'='6'");
+  }
+
+  @Test
+  void aTableWhoseNewestRecordWinsTakesAnyTrigger() {
+    SqlTable table = SqlTable.keyValue(LOOKUP);
+    table.sql(
+        "INSERT INTO $t SELECT id, 10 FROM range(5000)",
+        COMPACT,
+        "ALTER TABLE $t SET TBLPROPERTIES ('num-sorted-run.compaction-trigger'='4')");
+    table.insert("(1, 1)");
+    assertThat(text(table.sql("SELECT v FROM $t WHERE k = 1"))).containsExactly("1");
   }
 
   @Test
