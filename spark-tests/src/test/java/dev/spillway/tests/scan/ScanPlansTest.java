@@ -108,6 +108,35 @@ class ScanPlansTest {
     assertThat(Scans.scansOf(scans.assertSameRows(sql))).noneMatch(BatchScanExec::supportsColumnar);
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "SELECT a.v, b.v FROM $t_two $1 a JOIN $t_two b USING (k)",
+        "SELECT b.v, a.v FROM $t_two a JOIN $t_two $1 b USING (k)",
+        "SELECT a.v, b.v FROM $t_two $1 a JOIN $t_two WITH ('scan.snapshot-id' = '2') b USING (k)",
+        "SELECT (SELECT max(v) FROM $t_two $1), v FROM $t_two",
+        "SELECT a.v, b.v FROM $t_two WITH ('changelog-producer' = 'on-read', 'incremental-between' = '0,1') a, $t_two b",
+        "WITH old AS (FROM $t_two $1) SELECT old.v, $t_two.v FROM old JOIN $t_two USING (k)"
+      })
+  void eachScanOfATableHasItsOwnOptions(String sql) {
+    scans.given(
+        "CREATE TABLE $t_two TBLPROPERTIES ('primary-key'='k', 'bucket'='1') AS SELECT 1 AS k, 10 AS v",
+        "INSERT INTO $t_two VALUES (1, 20)");
+    assertThat(scans.rows(sql.replace("$1", "WITH ('scan.snapshot-id' = '1')")))
+        .containsExactly("[10, 20]");
+  }
+
+  @Test
+  void aMergeCanReadAnOlderSnapshotOfItsTarget() {
+    scans.given(
+        "CREATE TABLE $t_two TBLPROPERTIES ('primary-key'='k', 'bucket'='1') AS SELECT 1 AS k, 10 AS v",
+        "INSERT INTO $t_two VALUES (1, 20)");
+    scans.spillway(
+        "MERGE INTO $t_two t USING (FROM $t_two WITH ('scan.snapshot-id' = '1')) s ON t.k = s.k"
+            + " WHEN MATCHED THEN UPDATE SET v = t.v + s.v");
+    assertThat(scans.rows("SELECT k, v FROM $t_two")).containsExactly("[1, 30]");
+  }
+
   @Test
   void aFilterThatSparkCannotCompileWithTheScanSeesViews() {
     scans.set("spark.sql.codegen.maxFields", "1");

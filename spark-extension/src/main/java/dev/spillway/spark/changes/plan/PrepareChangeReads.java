@@ -1,6 +1,7 @@
 package dev.spillway.spark.changes.plan;
 
 import dev.spillway.changelog.ChangeOptions;
+import dev.spillway.spark.changes.SparkChangeTable;
 import dev.spillway.spark.shim.PlanCopies;
 import dev.spillway.spark.shim.Scala;
 import java.util.Map;
@@ -8,8 +9,10 @@ import org.apache.paimon.spark.SparkSource;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
 import org.apache.spark.sql.catalyst.plans.logical.UnresolvedDataSource;
 import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 
 /** Acts on read options before Paimon loads the table, and before any column is resolved. */
 final class PrepareChangeReads extends Rule<LogicalPlan> {
@@ -30,11 +33,27 @@ final class PrepareChangeReads extends Rule<LogicalPlan> {
           if (node instanceof UnresolvedDataSource source && isPaimon(source.format())) {
             return respell(source);
           }
-          if (node instanceof UnresolvedRelation relation && hasParents && addsColumns(relation)) {
-            return Plans.resolveAlone(session, relation);
+          if (node instanceof UnresolvedRelation relation && hasParents) {
+            return addsColumns(relation) ? Plans.resolveAlone(session, relation) : apart(relation);
           }
           return node;
         });
+  }
+
+  /** Spark loads a table once in a query, and would give all its scans the first one's options. */
+  private LogicalPlan apart(UnresolvedRelation relation) {
+    if (relation.options().isEmpty()
+        || relation.options().containsKey(UnresolvedRelation.REQUIRED_WRITE_PRIVILEGES())
+        || session.sessionState().catalog().isTempView(relation.multipartIdentifier())) {
+      return relation;
+    }
+    LogicalPlan resolved = Plans.resolveAlone(session, relation);
+    return resolved instanceof SubqueryAlias named
+            && named.child() instanceof DataSourceV2Relation scan
+            && (scan.table() instanceof SparkChangeTable
+                || Plans.paimonTable(scan.table()).isPresent())
+        ? resolved
+        : relation;
   }
 
   private static boolean isPaimon(String format) {
