@@ -188,6 +188,37 @@ class RowLevelTest {
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
+      value = {
+        "parquet | UPDATE $t SET v = 9 WHERE _ROW_ID = 1",
+        "orc | UPDATE $t SET v = 9 WHERE _ROW_ID = 1",
+        "parquet | UPDATE $t SET v = 8 + _SEQUENCE_NUMBER WHERE k = 2",
+        "parquet | UPDATE $t SET v = 9 WHERE _ROW_ID IN (SELECT id FROM range(1, 2))",
+        "parquet | MERGE INTO $t USING (FROM range(1, 2)) ON _ROW_ID = id WHEN MATCHED THEN UPDATE SET v = 9",
+        "orc | MERGE INTO $t USING (FROM range(1, 2)) ON _ROW_ID = id WHEN MATCHED THEN UPDATE SET v = 9",
+        "parquet | MERGE INTO $t USING (FROM range(0, 3, 2)) ON _ROW_ID = id WHEN NOT MATCHED BY SOURCE THEN UPDATE SET v = 9"
+      })
+  void aRowThatIsPickedByItsIdGetsANewSequenceNumber(String format, String statement) {
+    SparkSession spark = TestSpark.spillway();
+    String table = TestSpark.uniqueName("tracked");
+    spark.conf().set("spark.paimon.write.use-v2-write", true);
+    spark.sql(
+        "CREATE TABLE %s TBLPROPERTIES (%s, 'file.format'='%s') AS SELECT id + 1 AS k, id AS v FROM range(0, 3, 1, 1)"
+            .formatted(table, TRACKED, format));
+    // Paimon's analysis of such an UPDATE fails a check that Spark makes only in tests.
+    String testing = System.clearProperty("spark.testing");
+    try {
+      spark.sql(statement.replace("$t", table));
+    } finally {
+      System.setProperty("spark.testing", testing);
+    }
+    assertThat(spark.sql("SELECT k, v, _ROW_ID, _SEQUENCE_NUMBER FROM " + table).collectAsList())
+        .map(row -> row.mkString(","))
+        .containsExactlyInAnyOrder("1,0,0,1", "2,9,1,2", "3,2,2,1");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
       quoteCharacter = '"',
       value = {
         "false|" + COPY_ON_WRITE,

@@ -33,11 +33,8 @@ public final class BeforeOptimizer extends Rule<LogicalPlan> {
     if (plan instanceof DeleteFromPaimonTableCommand) {
       // Paimon may turn it into a truncation, which has neither the relation nor the condition.
       plan.setTagValue(ANALYZED, plan);
-    } else if (plan instanceof ReplaceData replace && isTaken(plan)) {
-      var counts = new RowCounts(session.sparkContext());
-      LogicalPlan counted = new CountedRewrite(replace, counts).apply();
-      counted.setTagValue(COUNTS, counts);
-      return counted;
+    } else if (plan instanceof ReplaceData replace && Settings.of(session).write()) {
+      return RowLevelStatement.of(plan).map(statement -> prepare(replace, statement)).orElse(plan);
     }
     return plan;
   }
@@ -64,10 +61,14 @@ public final class BeforeOptimizer extends Rule<LogicalPlan> {
     return Scala.optional(delete.getTagValue(TRUNCATION));
   }
 
-  private boolean isTaken(LogicalPlan plan) {
-    return RowLevelStatement.of(plan)
-        .filter(statement -> Settings.of(session).write())
-        .filter(statement -> statement.choice() instanceof WriterChoice.Columnar)
-        .isPresent();
+  private LogicalPlan prepare(ReplaceData written, RowLevelStatement statement) {
+    ReplaceData plan = SequenceReset.of(written);
+    if (!(statement.choice() instanceof WriterChoice.Columnar)) {
+      return plan;
+    }
+    var counts = new RowCounts(session.sparkContext());
+    LogicalPlan counted = new CountedRewrite(plan, counts).apply();
+    counted.setTagValue(COUNTS, counts);
+    return counted;
   }
 }
