@@ -1,5 +1,6 @@
 package dev.spillway.spark.write;
 
+import dev.spillway.arrow.route.DynamicBuckets;
 import dev.spillway.spark.commit.CommitGuard;
 import dev.spillway.spark.commit.GuardedTables;
 import dev.spillway.spark.commit.OwedWork;
@@ -38,9 +39,7 @@ public final class PaimonsWriter {
             Math.max(
                 session.sparkContext().defaultParallelism(),
                 session.sessionState().conf().numShufflePartitions()));
-    if (options.dynamicBucketMaxBuckets() != -1) {
-      tasks = Math.min(tasks, options.dynamicBucketMaxBuckets());
-    }
+    tasks = Math.min(tasks, DynamicBuckets.bucketLimit(options));
     int multiple = tasks - tasks % Math.min(assigners, tasks);
     return table.copy(
         Map.of(CoreOptions.DYNAMIC_BUCKET_ASSIGNER_PARALLELISM.key(), Integer.toString(multiple)));
@@ -49,10 +48,14 @@ public final class PaimonsWriter {
   /**
    * Runs a statement's write to a table under a {@link CommitGuard}. If only its compaction loses
    * to another job, its rows are in and must not be written twice, so it compacts again.
+   *
+   * @return whether it did, in which case Spark took the write for failed
    */
-  public static void run(FileStoreTable table, Runnable write) {
+  public static boolean run(FileStoreTable table, Runnable write) {
     try {
       GuardedTables.committing(write);
+      return false;
+
     } catch (RuntimeException failure) {
       if (!CommitGuard.isConflict(failure) || !OwedWork.writesCompact(table)) {
         throw failure;
@@ -63,6 +66,7 @@ public final class PaimonsWriter {
               .orElseThrow(() -> failure);
       LOG.warn("{} changed under this write, so it compacts again", table.fullName());
       OwedWork.finish(table, rows, CommitProtocol.STATEMENT.compactsFully(table.coreOptions()));
+      return true;
     }
   }
 }

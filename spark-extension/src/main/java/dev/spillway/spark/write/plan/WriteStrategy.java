@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import org.apache.paimon.spark.commands.PaimonDynamicPartitionOverwriteCommand;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NamedRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -87,10 +88,13 @@ final class WriteStrategy extends SparkStrategy {
         planLater(unmarked(plan)),
         choice,
         command -> {
-          PaimonsWriter.run(PaimonTables.ofRelation((LogicalPlan) target).orElseThrow(), command);
-          // Paimon's dynamic overwrite refreshes no cache, and nor does a write that lost its
-          // compaction.
-          cacheRefresh(target).apply();
+          boolean compactedAgain =
+              PaimonsWriter.run(
+                  PaimonTables.ofRelation((LogicalPlan) target).orElseThrow(), command);
+          // Spark has refreshed the cache, except after these.
+          if (compactedAgain || plan instanceof PaimonDynamicPartitionOverwriteCommand) {
+            cacheRefresh(target).apply();
+          }
         });
   }
 
