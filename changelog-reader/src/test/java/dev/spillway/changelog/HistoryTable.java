@@ -48,14 +48,17 @@ public final class HistoryTable {
   private static final Identifier NAME = Identifier.create("db", "t");
 
   public static Schema.Builder columns() {
+    return withoutKey().primaryKey("p", "k");
+  }
+
+  public static Schema.Builder withoutKey() {
     return Schema.newBuilder()
         .column("p", DataTypes.INT())
         .column("k", DataTypes.INT())
         .column("v", DataTypes.BIGINT())
         .column("s", DataTypes.STRING())
         .column("ts", DataTypes.BIGINT())
-        .partitionKeys("p")
-        .primaryKey("p", "k");
+        .partitionKeys("p");
   }
 
   public final Path local;

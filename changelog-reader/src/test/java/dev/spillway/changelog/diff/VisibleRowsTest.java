@@ -3,6 +3,7 @@ package dev.spillway.changelog.diff;
 import static dev.spillway.changelog.HistoryTable.delete;
 import static dev.spillway.changelog.HistoryTable.put;
 import static dev.spillway.changelog.HistoryTable.row;
+import static dev.spillway.changelog.HistoryTable.withoutKey;
 import static org.apache.paimon.types.RowKind.DELETE;
 import static org.apache.paimon.types.RowKind.INSERT;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -25,8 +26,6 @@ import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.manifest.ManifestEntry;
-import org.apache.paimon.schema.Schema;
-import org.apache.paimon.types.DataTypes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -38,16 +37,6 @@ class VisibleRowsTest {
 
   @TempDir Path directory;
   private HistoryTable table;
-
-  private static Schema.Builder withoutKey() {
-    return Schema.newBuilder()
-        .column("p", DataTypes.INT())
-        .column("k", DataTypes.INT())
-        .column("v", DataTypes.BIGINT())
-        .column("s", DataTypes.STRING())
-        .column("ts", DataTypes.BIGINT())
-        .partitionKeys("p");
-  }
 
   /** Writes one large file that does not compress, and returns it. */
   private ManifestEntry load() throws Exception {
