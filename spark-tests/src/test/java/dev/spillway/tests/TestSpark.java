@@ -122,6 +122,8 @@ public final class TestSpark {
             .set("spark.driver.host", "127.0.0.1")
             .set("spark.driver.bindAddress", "127.0.0.1")
             .set("spark.ui.enabled", "false")
+            // Larger results would be fetched over a socket, and a failed fetch fails the task.
+            .set("spark.task.maxDirectResultSize", "64m")
             .set("spark.local.dir", localDir().toString())
             .set("spark.unsafe.exceptionOnMemoryLeak", "true")
             .set("spark.sql.artifact.isolation.enabled", "false")
