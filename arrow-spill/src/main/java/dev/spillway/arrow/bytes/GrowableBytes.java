@@ -2,17 +2,14 @@ package dev.spillway.arrow.bytes;
 
 import dev.spillway.arrow.ColumnarErrors;
 import java.io.OutputStream;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.Objects;
+import org.apache.arrow.memory.util.MemoryUtil;
+import org.apache.paimon.memory.MemoryUtils;
 
 /** A growable byte array, with room past its end to read or write a whole word at any byte. */
 public final class GrowableBytes extends OutputStream {
-  private static final VarHandle INT =
-      MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
-  private static final VarHandle LONG =
-      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final long ARRAY_START = MemoryUtils.UNSAFE.arrayBaseOffset(byte[].class);
   private static final int SLACK = Long.BYTES;
   private static final int MAX_SIZE = Integer.MAX_VALUE - 1024;
   private static final int KEPT_CAPACITY = 4 << 20;
@@ -20,12 +17,13 @@ public final class GrowableBytes extends OutputStream {
   private byte[] bytes = new byte[SLACK];
   private int size;
 
+  // Not through a VarHandle, which is far slower until the JIT's last tier reaches its caller.
   public static int intAt(byte[] bytes, int at) {
-    return (int) INT.get(bytes, at);
+    return MemoryUtil.getInt(bytes, Objects.checkIndex(at, bytes.length - 3));
   }
 
   public static long longAt(byte[] bytes, int at) {
-    return (long) LONG.get(bytes, at);
+    return MemoryUtil.getLong(bytes, Objects.checkIndex(at, bytes.length - 7));
   }
 
   /** The first eight bytes of a value, little-endian and padded with zeros. */
@@ -35,11 +33,12 @@ public final class GrowableBytes extends OutputStream {
   }
 
   public static void setInt(byte[] bytes, int at, int value) {
-    INT.set(bytes, at, value);
+    MemoryUtils.UNSAFE.putInt(bytes, ARRAY_START + Objects.checkIndex(at, bytes.length - 3), value);
   }
 
   public static void setLong(byte[] bytes, int at, long value) {
-    LONG.set(bytes, at, value);
+    MemoryUtils.UNSAFE.putLong(
+        bytes, ARRAY_START + Objects.checkIndex(at, bytes.length - 7), value);
   }
 
   /** Valid until the buffer grows. */
