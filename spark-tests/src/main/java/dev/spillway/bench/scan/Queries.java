@@ -108,19 +108,23 @@ public final class Queries implements Workload {
   private static Map<Engine, Measurement> measure(
       ScannedTable table, Query query, List<Engine> engines) throws Exception {
     Answer expected = table.run(Engine.STOCK_V1, query);
-    Map<Engine, Measurement> costs = new EnumMap<>(Engine.class);
+    Map<Engine, Tally> tallies = new EnumMap<>(Engine.class);
     for (Engine engine : engines) {
-      Tally tally =
-          new Tally(query.description() + ": " + ScannedTable.labelOf(engine), Role.OTHER);
-      for (int run = -WARM_UPS; run < table.bench().options().runs(); run++) {
+      String label = query.description() + ": " + ScannedTable.labelOf(engine);
+      tallies.put(engine, new Tally(label, Role.OTHER));
+    }
+    for (int run = -WARM_UPS; run < table.bench().options().runs(); run++) {
+      for (var entry : tallies.entrySet()) {
+        Engine engine = entry.getKey();
         var cost =
             table.bench().meter().taskCpu(() -> table.run(engine, query).require(engine, expected));
         if (run >= 0) {
-          tally.add(cost);
+          entry.getValue().add(cost);
         }
       }
-      costs.put(engine, tally.toMeasurement(DataFiles.NONE));
     }
+    Map<Engine, Measurement> costs = new EnumMap<>(Engine.class);
+    tallies.forEach((engine, tally) -> costs.put(engine, tally.toMeasurement(DataFiles.NONE)));
     return costs;
   }
 }
