@@ -2,14 +2,17 @@ package dev.spillway.arrow.bytes;
 
 import dev.spillway.arrow.ColumnarErrors;
 import java.io.OutputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.util.Arrays;
-import java.util.Objects;
-import org.apache.arrow.memory.util.MemoryUtil;
-import org.apache.paimon.memory.MemoryUtils;
 
 /** A growable byte array, with room past its end to read or write a whole word at any byte. */
 public final class GrowableBytes extends OutputStream {
-  private static final long ARRAY_START = MemoryUtils.UNSAFE.arrayBaseOffset(byte[].class);
+  private static final VarHandle INT =
+      MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final VarHandle LONG =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
   private static final int SLACK = Long.BYTES;
   private static final int MAX_SIZE = Integer.MAX_VALUE - 1024;
   private static final int KEPT_CAPACITY = 4 << 20;
@@ -17,13 +20,12 @@ public final class GrowableBytes extends OutputStream {
   private byte[] bytes = new byte[SLACK];
   private int size;
 
-  // Not through a VarHandle, which is far slower until the JIT's last tier reaches its caller.
   public static int intAt(byte[] bytes, int at) {
-    return MemoryUtil.getInt(bytes, Objects.checkIndex(at, bytes.length - 3));
+    return (int) INT.get(bytes, at);
   }
 
   public static long longAt(byte[] bytes, int at) {
-    return MemoryUtil.getLong(bytes, Objects.checkIndex(at, bytes.length - 7));
+    return (long) LONG.get(bytes, at);
   }
 
   /** The first eight bytes of a value, little-endian and padded with zeros. */
@@ -33,12 +35,11 @@ public final class GrowableBytes extends OutputStream {
   }
 
   public static void setInt(byte[] bytes, int at, int value) {
-    MemoryUtils.UNSAFE.putInt(bytes, ARRAY_START + Objects.checkIndex(at, bytes.length - 3), value);
+    INT.set(bytes, at, value);
   }
 
   public static void setLong(byte[] bytes, int at, long value) {
-    MemoryUtils.UNSAFE.putLong(
-        bytes, ARRAY_START + Objects.checkIndex(at, bytes.length - 7), value);
+    LONG.set(bytes, at, value);
   }
 
   /** Valid until the buffer grows. */
