@@ -57,7 +57,9 @@ final class SequenceReset {
   private static Seq<Instruction> reset(Seq<Instruction> instructions, int position) {
     List<Instruction> all = new ArrayList<>(Scala.list(instructions));
     for (int i = 0; i < all.size() - 1; i++) {
-      if (all.get(i) instanceof MergeRows.Keep keep) {
+      if (!(all.get(i) instanceof MergeRows.Discard)) {
+        var keep = (Expression) all.get(i);
+
         List<Expression> conditionAndRow = new ArrayList<>(Scala.list(keep.children()));
         conditionAndRow.set(1 + position, NONE);
         all.set(i, (Instruction) keep.withNewChildren(Scala.seq(conditionAndRow)));
