@@ -51,6 +51,9 @@ public record ScenarioGrowth(String name, String description, Scenario scenario)
     List<String> command =
         SmallHeap.command(
             bench,
+            // Or the meter would take the heap's growth for memory outside it.
+            "-Xms1g",
+            "-XX:+AlwaysPreTouch",
             "dev.spillway.bench.Benchmark",
             name,
             "--out=" + out,

@@ -70,7 +70,7 @@ public record SmallHeap(String name, Insert insert) implements Workload {
   }
 
   /** Starts a class of the benchmark on a 1 GiB heap, with these inputs and Spark settings. */
-  public static List<String> command(Bench bench, String... mainAndArguments) {
+  public static List<String> command(Bench bench, String... flagsMainAndArguments) {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("-Xmx1g", "-XX:+ExitOnOutOfMemoryError"));
@@ -81,7 +81,7 @@ public record SmallHeap(String name, Insert insert) implements Workload {
         .filter(option -> option.startsWith("-D"))
         .forEach(command::add);
     command.addAll(List.of("-cp", System.getProperty("java.class.path")));
-    command.addAll(List.of(mainAndArguments));
+    command.addAll(List.of(flagsMainAndArguments));
     command.add("--inputs=" + bench.options().inputs());
     bench.options().conf().forEach((key, value) -> command.add("--conf=" + key + "=" + value));
     return command;
