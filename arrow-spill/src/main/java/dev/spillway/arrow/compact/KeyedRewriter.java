@@ -161,7 +161,7 @@ final class KeyedRewriter implements CompactRewriter {
             storesChanges ? rewrites.newChangelog(partition, bucket, level) : null;
         OlderRecords older = above.isEmpty() ? null : olderRecords(layout, above, storesChanges)) {
       var pass =
-          new MergePass(rewrites, merge, dropDelete, older, output, changelog, levels().maxLevel());
+          new MergePass(rewrites, merge, dropDelete, older, output, changelog, lastTopLevel());
       SequenceTies ties = new SequenceTies(table, partition, bucket, rewrites.context.paimonDisk());
       if (ties.existAmong(SequenceTies.suspects(inputs, keyOrder(), options))) {
         BatchSource records = merge.run(inReadOrder(ties, inputs, values), 0);
@@ -271,6 +271,15 @@ final class KeyedRewriter implements CompactRewriter {
         .mapToObj(higher -> levels.runOfLevel(higher).files())
         .filter(files -> !files.isEmpty())
         .toList();
+  }
+
+  /**
+   * Where the last full compaction ended. The options' top level is higher once the trigger was
+   * raised, but only a full compaction ever fills a bucket's highest level.
+   */
+  private int lastTopLevel() {
+    int highest = levels().nonEmptyHighestLevel();
+    return highest > 0 ? highest : levels().maxLevel();
   }
 
   private Levels levels() {

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spillway.tests.TestSpark;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -80,6 +82,53 @@ class RemediesTest {
     assertThat(text(table.sql("SELECT v FROM $t WHERE k = 1"))).containsExactly(value);
     assertThatThrownBy(() -> table.sql("ALTER TABLE $t UNSET TBLPROPERTIES ('num-levels')"))
         .hasMessageContaining("'num-levels'='6'");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {
+        "'merge-engine'='first-row' | 10",
+        SUM + LOOKUP + " | 11",
+        SUM + VECTORS + "'true' | 11"
+      })
+  void aTriggerThatStockHasLoweredHidesNoRowFromOurWriter(String properties, String value) {
+    SqlTable table = withTriggerFromStock(properties, 4);
+    table.insert("(1, 1)");
+    assertThat(text(table.sql("SELECT v FROM $t WHERE k = 1"))).containsExactly(value);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {4, 9})
+  void fullCompactionStoresOnlyTheChangesAfterStockHasMovedTheTopLevel(int trigger) {
+    SqlTable table =
+        withTriggerFromStock(
+            "'changelog-producer'='full-compaction', 'full-compaction.delta-commits'='1'", trigger);
+    long before = table.latest();
+    table.sql(
+        "MERGE INTO $t USING (SELECT explode(array(1, hash(1L))) id) ON k = id WHEN MATCHED AND k = 1 THEN UPDATE SET v = 1 WHEN MATCHED THEN DELETE");
+
+    Dataset<Row> stored =
+        TestSpark.stock()
+            .read()
+            .format("paimon")
+            .option("incremental-between", before + "," + table.latest())
+            .option("incremental-between-scan-mode", "changelog")
+            .table("`" + table.name + "$audit_log`");
+    assertThat(text(stored.select("rowkind", "v").limit(4)))
+        .containsExactlyInAnyOrder("-U,10", "+U,1", "-D,10");
+  }
+
+  private static SqlTable withTriggerFromStock(String properties, int trigger) {
+    SqlTable table = SqlTable.keyValue(properties);
+    table.sql("INSERT INTO $t SELECT IF(id = 0, 1, hash(id)), 10 FROM range(5000)", COMPACT);
+    TestSpark.stock()
+        .sql(
+            "ALTER TABLE %s SET TBLPROPERTIES ('num-sorted-run.compaction-trigger'='%d')"
+                .formatted(table.name, trigger));
+    table.sql("REFRESH TABLE $t");
+    return table;
   }
 
   @Test
