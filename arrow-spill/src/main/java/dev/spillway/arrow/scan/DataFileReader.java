@@ -18,6 +18,7 @@ import org.apache.paimon.fileindex.FileIndexResult;
 import org.apache.paimon.fileindex.bitmap.BitmapIndexResult;
 import org.apache.paimon.format.FileFormatDiscover;
 import org.apache.paimon.format.FormatReaderContext;
+import org.apache.paimon.format.FormatReaderFactory;
 import org.apache.paimon.fs.FileIO;
 import org.apache.paimon.fs.Path;
 import org.apache.paimon.io.DataFileMeta;
@@ -246,10 +247,13 @@ public final class DataFileReader {
                 null,
                 null)
             .build(file.fileFormat(), table.schema(), written);
+    FormatReaderFactory readers = mapping.getReaderFactory();
     FileRecordReader<InternalRow> reader =
         new DataFileRecordReader(
             type,
-            mapping.getReaderFactory(),
+            OrcZeros.areAtRisk(file.fileFormat(), written.logicalRowType())
+                ? OrcZeros.keptBy(readers)
+                : readers,
             new FormatReaderContext(fileIO, path, file.fileSize(), rows.chosen(), null),
             options.scanIgnoreCorruptFile(),
             options.scanIgnoreLostFile(),

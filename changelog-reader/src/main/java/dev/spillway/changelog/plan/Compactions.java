@@ -1,6 +1,7 @@
 package dev.spillway.changelog.plan;
 
 import dev.spillway.arrow.record.MergeSemantics;
+import dev.spillway.arrow.scan.OrcZeros;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.schema.SchemaGuard;
 import dev.spillway.changelog.split.BucketFile;
@@ -32,7 +33,8 @@ final class Compactions {
         || expires(options)
         || step.contest() != null
         || revealsRows(commit, bucket, step.visibility())
-        || mayRewriteValues(step)) {
+        || mayRewriteValues(step)
+        || step.removed().stream().anyMatch(this::mayLoseSigns)) {
       return false;
     }
     return switch (step.visibility()) {
@@ -77,6 +79,11 @@ final class Compactions {
     return step.added().stream()
         .mapToLong(file -> file.meta().schemaId())
         .anyMatch(output -> output < newestInput || !schemas.compactsAsRead(output));
+  }
+
+  private boolean mayLoseSigns(BucketFile input) {
+    return OrcZeros.areAtRisk(
+        input.meta().fileFormat(), schemas.schema(input.meta().schemaId()).logicalRowType());
   }
 
   private static boolean expires(CoreOptions options) {

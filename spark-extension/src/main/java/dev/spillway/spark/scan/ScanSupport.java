@@ -3,6 +3,7 @@ package dev.spillway.spark.scan;
 import dev.spillway.arrow.Refusal;
 import dev.spillway.arrow.Refusal.Reason;
 import dev.spillway.arrow.column.PhysicalType;
+import dev.spillway.arrow.scan.OrcZeros;
 import dev.spillway.arrow.support.TableSupport;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,7 +20,8 @@ public final class ScanSupport {
 
   /** Every reason why a scan of all of this table's columns would be Paimon's. */
   public static List<Refusal> reasons(FileStoreTable table) {
-    List<Refusal> reasons = new ArrayList<>(format(table));
+    List<Refusal> reasons =
+        new ArrayList<>(canBeWrongInPaimon(table.rowType(), table) ? List.of() : format(table));
     reasons.addAll(obstacles(table, table.rowType()));
     return reasons;
   }
@@ -42,14 +44,22 @@ public final class ScanSupport {
       reasons.add("it extracts a variant's path or a map's key");
     }
     obstacles(table, scan.readTableRowType()).forEach(reason -> reasons.add(reason.toString()));
-    // Paimon's scan is the faster one for the rest, but can be wrong where it prunes nested fields.
-    if (!reasons.isEmpty() || !prunesNestedFields(scan.readTableRowType(), table.rowType())) {
+    if (!reasons.isEmpty() || !canBeWrongInPaimon(scan.readTableRowType(), table)) {
       format(table).forEach(reason -> reasons.add(reason.toString()));
       if (scan.pushedLimit().isDefined() || scan.pushedTopN().isDefined()) {
         reasons.add("it has a LIMIT");
       }
     }
     return reasons;
+  }
+
+  /**
+   * If not, it keeps other formats, which it has to decode anyway, and a LIMIT, which it ends
+   * sooner.
+   */
+  private static boolean canBeWrongInPaimon(RowType read, FileStoreTable table) {
+    return prunesNestedFields(read, table.rowType())
+        || OrcZeros.areAtRisk(table.coreOptions().fileFormatString(), read);
   }
 
   private static boolean prunesNestedFields(RowType read, RowType table) {

@@ -179,6 +179,33 @@ class ScanRowsTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
+        "'orc.row.index.stride'='1000'",
+        "'orc.row.index.stride'='1000', 'deletion-vectors.enabled'='true', 'file-index.bitmap.columns'='i'",
+        "'orc.row.index.stride'='1000', 'primary-key'='k', 'bucket'='2'",
+        "'orc.row.index.stride'='1000', 'primary-key'='k', 'bucket'='1', 'deletion-vectors.enabled'='true'",
+        "'orc.sarg.to.filter'='true', 'orc.filter.use.selected'='true'"
+      })
+  void aScanOfOrcFloatsGivesStocksRows(String options) {
+    String rows =
+        """
+        SELECT id k, nullif(id %% 7, 3) i, IF(id < 3000, 0, id / 3d) d, concat('s', id %% 90) s, id / 8bd m,
+        timestamp_millis(id * 86400123) ts, float(id %% 2) f FROM range(0, 6000, %d, 1)""";
+    scans.given(
+        "CREATE TABLE $t TBLPROPERTIES ('file.format'='orc', %s) AS %s"
+            .formatted(options, rows.formatted(1)),
+        "INSERT INTO $t " + rows.formatted(9),
+        "DELETE FROM $t WHERE k % 11 = 0");
+
+    for (String filter :
+        List.of("true", "k BETWEEN 4100 AND 4200", "d > 1900", "i = 2", "s = 's7' AND k > 2500")) {
+      scans.assertCopied("SELECT * FROM $t WHERE " + filter);
+    }
+    scans.assertCopied("SELECT * FROM $t ORDER BY k DESC LIMIT 3");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
         "'bucket'='-1'",
         "'file.format'='orc'",
         "'primary-key'='k', 'bucket'='1', 'write-only'='true'"
