@@ -132,6 +132,15 @@ public final class ChangeErrors {
         table, snapshot, START_OVER);
   }
 
+  public static ChangeReadException hiddenFiles(String table, long snapshot) {
+    return resync(
+        "Cannot read changes of %s: reads of snapshot %d leave out rows that no commit deleted. A"
+            + " compaction without Spillway repeated one that rollback_to_as_latest had undone. Tag"
+            + " the snapshot before that compaction, call sys.compact_manifest, and insert the tag's"
+            + " rows that the table should still have. Then read from a later version. For a stream: %s",
+        table, snapshot, START_OVER);
+  }
+
   public static ChangeReadException inexactHandOver(String table, String from, String cause) {
     return error(
         "Cannot resume %s from %s, which Paimon's own source wrote: %s. Let that source catch up"

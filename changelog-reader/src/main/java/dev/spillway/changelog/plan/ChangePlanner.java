@@ -245,7 +245,9 @@ public final class ChangePlanner {
         Snapshot earlier = previous;
         steps.checkFilesKeepTheirMeaning(earlier, snapshot, () -> list(earlier).values());
       }
-      commits.add(commit(snapshot));
+      Commit commit = commit(snapshot);
+      manifests.checkMoves(commit, commits.isEmpty() ? null : commits.get(commits.size() - 1));
+      commits.add(commit);
       records = snapshot.totalRecordCount();
       previous = snapshot;
     }

@@ -1,5 +1,6 @@
 package dev.spillway.changelog.plan;
 
+import dev.spillway.changelog.ChangeErrors;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.schema.SchemaGuard;
 import dev.spillway.changelog.split.BucketFile;
@@ -13,7 +14,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.paimon.FileStore;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.data.BinaryRow;
@@ -31,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads file lists from manifests, for the partitions that pass a filter. */
 final class Manifests {
+  private final String name;
   private final FileStore<?> store;
   private final ManifestList lists;
   private final ManifestFile manifests;
@@ -39,6 +43,7 @@ final class Manifests {
 
   Manifests(SourceTable table, SchemaGuard schemas, SplitFilter filter) {
     this.expiry = table.keyed() ? new RecordExpiry(schemas) : null;
+    this.name = table.name();
     this.store = table.store();
     this.lists = store.manifestListFactory().create();
     this.manifests = store.manifestFileFactory().create();
@@ -79,18 +84,39 @@ final class Manifests {
         mayExpire && expiry != null ? expiry.notRuledOut(entries) : Set.of());
   }
 
+  /** Fails if the commit hides a file that it moves. {@code previous} is the one before it. */
+  void checkMoves(Commit commit, @Nullable Commit previous) {
+    Supplier<Stream<String>> justWritten =
+        () ->
+            previous == null || !previous.is(Snapshot.CommitKind.APPEND)
+                ? Stream.empty()
+                : previous.deltas().values().stream()
+                    .flatMap(delta -> delta.added().stream())
+                    .map(BucketFile::name);
+    if (commit.is(Snapshot.CommitKind.COMPACT)
+        && HiddenFiles.resultFrom(
+            store, commit.snapshot(), List.copyOf(commit.deltas().values()), justWritten)) {
+      throw ChangeErrors.hiddenFiles(name, commit.snapshot().id());
+    }
+  }
+
   /** Every live file, by bucket in {@link BucketId#ORDER}. */
   Map<BucketId, List<BucketFile>> list(Snapshot snapshot) {
     FileStoreScan scan = store.newScan();
     filter.partitionPredicate().ifPresent(scan::withPartitionFilter);
+    List<ManifestEntry> entries = entriesOf(scan, snapshot);
+    if (filter.partitionPredicate().isEmpty()
+        && HiddenFiles.areMissingFrom(store, snapshot, entries)) {
+      throw ChangeErrors.hiddenFiles(name, snapshot.id());
+    }
     Map<BucketId, List<BucketFile>> sorted = new TreeMap<>(BucketId.ORDER);
-    sorted.putAll(list(scan, snapshot));
+    sorted.putAll(byBucket(entries));
     return new LinkedHashMap<>(sorted);
   }
 
   /** The live files of these partitions, by bucket. */
   Map<BucketId, List<BucketFile>> list(Snapshot snapshot, List<BinaryRow> partitions) {
-    return list(store.newScan().withPartitionFilter(partitions), snapshot);
+    return byBucket(entriesOf(store.newScan().withPartitionFilter(partitions), snapshot));
   }
 
   /** Each bucket's live files, with the statistics of their values. */
@@ -110,8 +136,12 @@ final class Manifests {
     return entry.bucket() == BucketMode.POSTPONE_BUCKET;
   }
 
-  private static Map<BucketId, List<BucketFile>> list(FileStoreScan scan, Snapshot snapshot) {
-    return scan.withSnapshot(snapshot).withKind(ScanMode.ALL).dropStats().plan().files().stream()
+  private static List<ManifestEntry> entriesOf(FileStoreScan scan, Snapshot snapshot) {
+    return scan.withSnapshot(snapshot).withKind(ScanMode.ALL).dropStats().plan().files();
+  }
+
+  private static Map<BucketId, List<BucketFile>> byBucket(List<ManifestEntry> entries) {
+    return entries.stream()
         .filter(entry -> !isPostponed(entry))
         .map(BucketFile::new)
         .collect(Collectors.groupingBy(BucketFile::bucket));

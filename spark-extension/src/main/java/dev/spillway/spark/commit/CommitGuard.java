@@ -6,10 +6,13 @@ import dev.spillway.spark.paimon.PaimonCommands;
 import java.io.FileNotFoundException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import org.apache.paimon.CoreOptions;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.options.Options;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.BatchTableCommit;
 import org.apache.paimon.utils.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +34,7 @@ public final class CommitGuard implements GuardedTables.Guard {
   private final boolean renumbers;
   private final List<Snapshot> offered = new ArrayList<>();
   private @Nullable Snapshot firstAccepted;
+  private @Nullable SnapshotChanges lastChanges;
   private boolean uncertain;
   private Baseline baseline;
 
@@ -83,6 +87,11 @@ public final class CommitGuard implements GuardedTables.Guard {
       BucketCounts.check(table, changes);
       Rivals rivals = Rivals.between(table, baseline.snapshot(), previous, this::isOurs);
       new Conflicts(table, baseline, changes, rivals, renumbers).check(reads);
+      if (changes.hidesMovedFiles(isOurs(previous) ? lastChanges : null)) {
+        forgetEarlierMoves();
+        return false;
+      }
+      lastChanges = changes;
     }
     offered.add(snapshot);
     try {
@@ -108,6 +117,16 @@ public final class CommitGuard implements GuardedTables.Guard {
     return uncertain
         || committed().isPresent()
         || (earliest != null && offered.stream().anyMatch(it -> it.id() < earliest));
+  }
+
+  /** Commits manifests that list only live files. Paimon's next try builds on those. */
+  @SuppressWarnings("try") // Paimon's close() declares Exception.
+  private void forgetEarlierMoves() throws Exception {
+    // Sorting manifests may leave some as they are.
+    FileStoreTable unsorted = table.copy(Map.of(CoreOptions.MANIFEST_SORT_ENABLED.key(), "false"));
+    try (BatchTableCommit commit = unsorted.newBatchWriteBuilder().newCommit()) {
+      commit.compactManifests();
+    }
   }
 
   private @Nullable Snapshot snapshotBefore(Snapshot snapshot) throws FileNotFoundException {

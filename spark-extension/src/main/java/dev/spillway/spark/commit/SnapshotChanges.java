@@ -1,10 +1,14 @@
 package dev.spillway.spark.commit;
 
+import dev.spillway.changelog.plan.HiddenFiles;
+import dev.spillway.changelog.split.BucketFile;
+import dev.spillway.changelog.split.FileDelta;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.Snapshot.CommitKind;
 import org.apache.paimon.Snapshot.Operation;
@@ -57,6 +61,30 @@ final class SnapshotChanges {
   /** A compaction does only where it brings in postponed rows. */
   boolean changesRows() {
     return !is(CommitKind.COMPACT) || removed().stream().anyMatch(file -> file.bucket() < 0);
+  }
+
+  /**
+   * Whether reads would leave out a file that it moves to another level.
+   *
+   * @param before the changes of the snapshot before it, if they are at hand
+   */
+  boolean hidesMovedFiles(@Nullable SnapshotChanges before) {
+    if (!is(CommitKind.COMPACT)) {
+      return false;
+    }
+    // Net of the files that it both makes and merges again.
+    FileDelta delta =
+        FileDelta.between(
+            removed().stream().map(BucketFile::new).toList(),
+            added().stream().map(BucketFile::new).toList());
+    return HiddenFiles.resultFrom(
+        table.store(),
+        snapshot,
+        List.of(delta),
+        () ->
+            before == null || !before.is(CommitKind.APPEND)
+                ? Stream.empty()
+                : before.added().stream().map(ManifestEntry::fileName));
   }
 
   List<ManifestEntry> added() {
