@@ -65,6 +65,17 @@ final class CommitErrors {
             .formatted(table.fullName()));
   }
 
+  static SpillwayException indexLacksKeys(FileStoreTable table) {
+    return new SpillwayException(
+        """
+        Nothing was written to %1$s: its hash index lacks keys that it holds, so this write could \
+        double them. A first insert without Spillway can leave it so, under \
+        'dynamic-bucket.initial-buckets'. Pause its writers, and rebuild the index with INSERT \
+        OVERWRITE %1$s SELECT * FROM %1$s. If a key is already there twice, select only its right row.\
+        """
+            .formatted(table.fullName()));
+  }
+
   static String keptBeingOvertaken(FileStoreTable table) {
     return """
     Nothing was written to %s, because of a conflict: other jobs kept writing the same buckets \

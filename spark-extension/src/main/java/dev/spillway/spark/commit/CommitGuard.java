@@ -87,6 +87,7 @@ public final class CommitGuard implements GuardedTables.Guard {
       BucketCounts.check(table, changes);
       Rivals rivals = Rivals.between(table, baseline.snapshot(), previous, this::isOurs);
       new Conflicts(table, baseline, changes, rivals, renumbers).check(reads);
+      IndexGaps.check(table, changes);
       if (changes.hidesMovedFiles(isOurs(previous) ? lastChanges : null)) {
         forgetEarlierMoves();
         return false;

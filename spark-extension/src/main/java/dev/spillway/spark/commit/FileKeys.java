@@ -58,7 +58,7 @@ final class FileKeys {
   }
 
   @SuppressWarnings("try") // Paimon's close() declares Exception.
-  private boolean anyKey(List<ManifestEntry> files, Predicate<BinaryRow> test) {
+  boolean anyKey(List<ManifestEntry> files, Predicate<BinaryRow> test) {
     var serializer = new InternalRowSerializer(readers.keyType());
     for (ManifestEntry file : files) {
       try (CloseableIterator<KeyValue> records =

@@ -1,14 +1,20 @@
 package dev.spillway.tests.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spillway.arrow.HashIndexes;
 import dev.spillway.tests.TestSpark;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.paimon.data.BinaryRow;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.streaming.Trigger;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Left alone, two tasks of Paimon's first write can fill one bucket, and only one index stays. */
@@ -48,6 +54,50 @@ class FirstFallbackTest {
     HashIndexes.assertSound(TestSpark.table(name));
     assertThat(TestSpark.table(name).options())
         .containsEntry("dynamic-bucket.assigner-parallelism", "5");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"parquet, false", "parquet, true", "avro, false"})
+  void anIndexThatStockLeftShortTakesNoNewKeysUntilAnOverwrite(String format, boolean compacted) {
+    SparkSession stock = TestSpark.stock();
+    stock.sql(
+        """
+        CREATE TABLE %s PARTITIONED BY (p) TBLPROPERTIES ('primary-key'='k,p', 'file.format'='%s',
+        'dynamic-bucket.assigner-parallelism'='5', 'dynamic-bucket.initial-buckets'='3') AS %s"""
+            .formatted(name, format, ROWS));
+    if (compacted) {
+      stock.sql("CALL sys.compact(table => '%s')".formatted(name));
+    }
+    SparkSession.setActiveSession(spark);
+    String insert = "INSERT INTO " + name + " " + ROWS;
+    String remedy = "INSERT OVERWRITE default.%1$s SELECT * FROM default.%1$s".formatted(name);
+
+    assertThatThrownBy(() -> spark.sql(insert)).hasMessageContainingAll("hash index", remedy);
+
+    spark.sql(remedy);
+    spark.sql(insert);
+    assertThat(spark.table(name).count()).isEqualTo(300);
+  }
+
+  @Test
+  void twoKeysWithOneHashAreNoGapInTheIndex() {
+    Map<Integer, String> seen = new HashMap<>();
+    String key = null;
+    String twin = null;
+    for (int i = 0; twin == null; i++) {
+      key = "key number " + i;
+      twin = seen.put(BinaryRow.singleColumn(key).hashCode(), key);
+    }
+    spark.sql(
+        "CREATE TABLE %s TBLPROPERTIES ('primary-key'='k', 'dynamic-bucket.initial-buckets'='1') AS SELECT explode(array('%s', '%s')) k"
+            .formatted(name, key, twin));
+
+    spark.sql("INSERT INTO " + name + " VALUES ('new')");
+
+    assertThat(spark.table(name).count()).isEqualTo(3);
+    assertThat(TestSpark.table(name).store().newIndexFileHandler().scanEntries())
+        .singleElement()
+        .matches(entry -> entry.indexFile().rowCount() == 2);
   }
 
   private void streamInto(String path) throws Exception {
