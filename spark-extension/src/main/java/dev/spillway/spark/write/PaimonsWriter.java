@@ -55,7 +55,6 @@ public final class PaimonsWriter {
     try {
       GuardedTables.committing(write);
       return false;
-
     } catch (RuntimeException failure) {
       if (!CommitGuard.isConflict(failure) || !OwedWork.writesCompact(table)) {
         throw failure;

@@ -59,7 +59,6 @@ final class SequenceReset {
     for (int i = 0; i < all.size() - 1; i++) {
       if (!(all.get(i) instanceof MergeRows.Discard)) {
         var keep = (Expression) all.get(i);
-
         List<Expression> conditionAndRow = new ArrayList<>(Scala.list(keep.children()));
         conditionAndRow.set(1 + position, NONE);
         all.set(i, (Instruction) keep.withNewChildren(Scala.seq(conditionAndRow)));
