@@ -97,6 +97,27 @@ class AlteredMergeTest extends FollowedTable {
   }
 
   @Test
+  void aStructWhoseFieldsWereAllReplacedIsNullOnlyWhereItWasStoredSo() throws Exception {
+    create("");
+    table.alter(SchemaChange.addColumn("n", DataTypes.ROW(DataTypes.INT())));
+    table.write(
+        GenericRow.of(0, 1, 1L, null, 0L, GenericRow.of(7)),
+        GenericRow.of(0, 2, 1L, null, 0L, null));
+    table.alter(SchemaChange.addColumn(new String[] {"n", "late"}, DataTypes.INT(), null, null));
+    table.alter(SchemaChange.dropColumn(new String[] {"n", "f0"}));
+    stream = new TestStream(table, "scan.mode=latest");
+
+    table.write(
+        GenericRow.of(0, 1, 2L, null, 0L, GenericRow.of(8)),
+        GenericRow.of(0, 2, 2L, null, 0L, GenericRow.of(9)));
+
+    assertThat(stream.drain())
+        .extracting(Change::row)
+        .containsExactly(
+            "0,1,1,null,0,(null)", "0,1,2,null,0,(8)", "0,2,1,null,0,null", "0,2,2,null,0,(9)");
+  }
+
+  @Test
   void aDroppedColumnAsksForARestart() throws Exception {
     create("");
     commit(put(1, 1));

@@ -1,6 +1,7 @@
 package dev.spillway.changelog.model;
 
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -18,7 +19,7 @@ final class RandomDdl {
   /** Options name these, so they keep their names. */
   private static final Set<String> FIXED = Set.of("v", "s", "ts");
 
-  private record Struct(List<String> path, List<DataField> fields) {
+  private record Struct(int columnId, List<String> path, List<DataField> fields) {
     String[] pathOf(String field) {
       return Stream.concat(path.stream(), Stream.of(field)).toArray(String[]::new);
     }
@@ -26,6 +27,7 @@ final class RandomDdl {
 
   private final Random random;
   private final List<String> prefixes;
+  private final Set<Integer> shrunkColumns = new HashSet<>();
   private int names;
 
   /** Whether a field id has been freed, which a replacement of the table could use again. */
@@ -38,10 +40,10 @@ final class RandomDdl {
 
   SchemaChange next(RowType type) {
     List<Struct> structs = new ArrayList<>();
-    structs.add(new Struct(List.of(), type.getFields().subList(2, type.getFieldCount())));
+    structs.add(new Struct(-1, List.of(), type.getFields().subList(2, type.getFieldCount())));
     for (DataField column : type.getFields()) {
       if (column.type() instanceof RowType row) {
-        structs.add(new Struct(List.of(column.name()), row.getFields()));
+        structs.add(new Struct(column.id(), List.of(column.name()), row.getFields()));
       } else if (column.type() instanceof ArrayType array) {
         structs.add(inside(column, "element", array.getElementType()));
       } else if (column.type() instanceof MapType map) {
@@ -59,11 +61,20 @@ final class RandomDdl {
     if (choice == 1 && !FIXED.contains(field.name())) {
       return SchemaChange.renameColumn(path, newName());
     }
-    if (choice == 2 && !FIXED.contains(field.name()) && struct.fields.size() > 1) {
+    if (choice == 2 && !FIXED.contains(field.name()) && mayShrink(struct)) {
       hasDropped = true;
+      shrunkColumns.add(struct.columnId);
       return SchemaChange.dropColumn(path);
     }
     return SchemaChange.addColumn(struct.pathOf(newName()), DataTypes.INT(), null, null);
+  }
+
+  /**
+   * A nested struct keeps one of the two fields that it began with. Time travel is no oracle for a
+   * file that has none of a struct's fields, since Paimon reads that struct as null.
+   */
+  private boolean mayShrink(Struct struct) {
+    return struct.path.isEmpty() || !shrunkColumns.contains(struct.columnId);
   }
 
   private String newName() {
@@ -71,7 +82,7 @@ final class RandomDdl {
   }
 
   private static Struct inside(DataField column, String step, DataType struct) {
-    return new Struct(List.of(column.name(), step), ((RowType) struct).getFields());
+    return new Struct(column.id(), List.of(column.name(), step), ((RowType) struct).getFields());
   }
 
   private static DataType wider(DataField field) {
