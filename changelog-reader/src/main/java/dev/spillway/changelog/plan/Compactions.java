@@ -3,6 +3,7 @@ package dev.spillway.changelog.plan;
 import dev.spillway.arrow.record.MergeSemantics;
 import dev.spillway.arrow.scan.OrcZeros;
 import dev.spillway.changelog.SourceTable;
+import dev.spillway.changelog.schema.ReplacedStructs;
 import dev.spillway.changelog.schema.SchemaGuard;
 import dev.spillway.changelog.split.BucketFile;
 import dev.spillway.changelog.split.BucketId;
@@ -12,16 +13,18 @@ import dev.spillway.changelog.split.Visibility;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.CoreOptions.MergeEngine;
 import org.apache.paimon.Snapshot.CommitKind;
+import org.apache.paimon.schema.TableSchema;
 
 /** Proves from metadata alone that a compaction changed no row. Without a proof, it is diffed. */
 final class Compactions {
 
   private final SchemaGuard schemas;
+  private final TableSchema reading;
   private final boolean neverSkip;
 
   Compactions(SourceTable table, SchemaGuard schemas) {
     this.schemas = schemas;
-
+    this.reading = table.schema();
     this.neverSkip = table.options().diffsEveryCompaction() || expires(table.store().options());
   }
 
@@ -34,7 +37,7 @@ final class Compactions {
         || step.contest() != null
         || revealsRows(commit, bucket, step.visibility())
         || mayRewriteValues(step)
-        || step.removed().stream().anyMatch(this::mayLoseSigns)) {
+        || step.removed().stream().anyMatch(file -> mayLoseSigns(file) || mayLoseStructs(file))) {
       return false;
     }
     return switch (step.visibility()) {
@@ -84,6 +87,13 @@ final class Compactions {
   private boolean mayLoseSigns(BucketFile input) {
     return OrcZeros.areAtRisk(
         input.meta().fileFormat(), schemas.schema(input.meta().schemaId()).logicalRowType());
+  }
+
+  private boolean mayLoseStructs(BucketFile input) {
+    long written = input.meta().schemaId();
+    return written != reading.id()
+        && ReplacedStructs.between(
+            schemas.schema(written).logicalRowType(), reading.logicalRowType());
   }
 
   private static boolean expires(CoreOptions options) {

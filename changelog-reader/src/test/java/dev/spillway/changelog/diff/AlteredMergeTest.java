@@ -6,12 +6,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.spillway.changelog.Change;
 import dev.spillway.changelog.TestStream;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.data.GenericArray;
+import org.apache.paimon.data.GenericMap;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.schema.SchemaChange;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.BatchTableWrite;
+import org.apache.paimon.types.DataType;
 import org.apache.paimon.types.DataTypes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -115,6 +119,33 @@ class AlteredMergeTest extends FollowedTable {
         .extracting(Change::row)
         .containsExactly(
             "0,1,1,null,0,(null)", "0,1,2,null,0,(8)", "0,2,1,null,0,null", "0,2,2,null,0,(9)");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"n, (null)", "n.element, [(null)]", "n.value, {1=(null)}"})
+  void paimonsCompactionOfSuchAStructIsDiffed(String path, String stored) throws Exception {
+    DataType type = DataTypes.ROW(DataTypes.INT());
+    Object value = GenericRow.of(7);
+    if (path.equals("n.element")) {
+      type = DataTypes.ARRAY(type);
+      value = new GenericArray(new Object[] {value});
+    } else if (path.equals("n.value")) {
+      type = DataTypes.MAP(DataTypes.INT(), type);
+      value = new GenericMap(Map.of(1, value));
+    }
+    create("");
+    table.alter(SchemaChange.addColumn("n", type));
+    table.write(GenericRow.of(0, 1, 1L, null, 0L, value));
+    table.alter(SchemaChange.addColumn((path + ".late").split("\\."), DataTypes.INT(), null, null));
+    table.alter(SchemaChange.dropColumn((path + ".f0").split("\\.")));
+    table.write(GenericRow.of(0, 0, 1L, null, 0L, null), GenericRow.of(0, 2, 1L, null, 0L, null));
+    stream = new TestStream(table, "scan.mode=latest");
+
+    table.compact();
+
+    assertThat(stream.drain())
+        .extracting(Change::row)
+        .containsExactly("0,1,1,null,0," + stored, "0,1,1,null,0,null");
   }
 
   @Test
