@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import org.apache.paimon.CoreOptions;
+import org.apache.paimon.Snapshot;
 import org.apache.paimon.options.ExpireConfig;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.schema.SchemaChange;
@@ -229,6 +230,12 @@ final class RandomHistory {
         // Paimon's scan misses a file that returns to a level which a manifest says it has left.
         commit.compactManifests();
       }
+      return;
+    }
+    Snapshot undone = table.paimon().snapshot(target + 1);
+    if (undone.commitUser().equals("rollback")
+        && undone.commitKind() == Snapshot.CommitKind.COMPACT) {
+      // Undoing that compaction of manifests would let Paimon hide a file, which the feed refuses.
       return;
     }
     table.paimon().rollbackTo(target);
