@@ -4,9 +4,7 @@ import dev.spillway.SpillwayException;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Every error that the writer's data path shows to a user: the problem, the cause and the remedy.
- */
+/** Every error that the data path shows to a user: the problem, the cause and the remedy. */
 public final class ColumnarErrors {
   private ColumnarErrors() {}
 
@@ -39,6 +37,12 @@ public final class ColumnarErrors {
     return new SpillwayException(
         "Cannot hold %d bytes of one column at once: Arrow and Parquet address at most 2 GiB. Split the largest values, or store them as BLOB."
             .formatted(bytes));
+  }
+
+  public static SpillwayException replacedStruct(String table, String column) {
+    return new SpillwayException(
+        "Cannot read column '%s' of table %s: some files have none of the present fields of a struct in it, and they need Paimon's reader, which takes such a struct for NULL. Leave the column out of the query, or set spark.spillway.scan.enabled to false if NULL will do for those rows."
+            .formatted(column, table));
   }
 
   public static SpillwayException damagedSpill(String file, String cause) {

@@ -236,7 +236,10 @@ public final class DataFileReader {
       throws IOException {
     RowType wanted = layout.storedType();
     RowType type =
-        PrunedBatches.whole(wanted, table.rowType(), field -> !written.fields().contains(field));
+        ReplacedStructs.anchored(
+            written.logicalRowType(),
+            PrunedBatches.whole(
+                wanted, table.rowType(), field -> !written.fields().contains(field)));
     // One for each file: a mapping's nested casts reuse their results.
     FormatReaderMapping mapping =
         new FormatReaderMapping.Builder(

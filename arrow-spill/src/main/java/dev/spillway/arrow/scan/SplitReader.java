@@ -144,6 +144,7 @@ public final class SplitReader implements BatchSource {
   }
 
   private BatchSource byPaimon(Split split) throws IOException {
+    ReplacedStructs.refuseIn(table, split, type.getFieldNames());
     RowType whole = PrunedBatches.whole(type, table.rowType(), field -> true);
     RecordReader<InternalRow> rows =
         table

@@ -3,7 +3,6 @@ package dev.spillway.changelog.plan;
 import dev.spillway.arrow.record.MergeSemantics;
 import dev.spillway.arrow.scan.OrcZeros;
 import dev.spillway.changelog.SourceTable;
-import dev.spillway.changelog.schema.ReplacedStructs;
 import dev.spillway.changelog.schema.SchemaGuard;
 import dev.spillway.changelog.split.BucketFile;
 import dev.spillway.changelog.split.BucketId;
@@ -13,18 +12,15 @@ import dev.spillway.changelog.split.Visibility;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.CoreOptions.MergeEngine;
 import org.apache.paimon.Snapshot.CommitKind;
-import org.apache.paimon.schema.TableSchema;
 
 /** Proves from metadata alone that a compaction changed no row. Without a proof, it is diffed. */
 final class Compactions {
 
   private final SchemaGuard schemas;
-  private final TableSchema reading;
   private final boolean neverSkip;
 
   Compactions(SourceTable table, SchemaGuard schemas) {
     this.schemas = schemas;
-    this.reading = table.schema();
     this.neverSkip = table.options().diffsEveryCompaction() || expires(table.store().options());
   }
 
@@ -90,10 +86,7 @@ final class Compactions {
   }
 
   private boolean mayLoseStructs(BucketFile input) {
-    long written = input.meta().schemaId();
-    return written != reading.id()
-        && ReplacedStructs.between(
-            schemas.schema(written).logicalRowType(), reading.logicalRowType());
+    return schemas.hasReplacedStructs(input.meta().schemaId());
   }
 
   private static boolean expires(CoreOptions options) {

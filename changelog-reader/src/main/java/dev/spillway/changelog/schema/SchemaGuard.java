@@ -1,5 +1,6 @@
 package dev.spillway.changelog.schema;
 
+import dev.spillway.arrow.scan.ReplacedStructs;
 import dev.spillway.changelog.ChangeErrors;
 import dev.spillway.changelog.SourceTable;
 import dev.spillway.changelog.SupportedTables;
@@ -26,6 +27,7 @@ public final class SchemaGuard {
   private final Set<Long> accepted = new HashSet<>();
   private final Set<Long> mergingAlike = new HashSet<>();
   private final Map<Long, Boolean> compactingAlike = new HashMap<>();
+  private final Map<Long, Boolean> replacedStructs = new HashMap<>();
 
   public SchemaGuard(SourceTable table) {
     this.table = table;
@@ -73,6 +75,15 @@ public final class SchemaGuard {
   /** Whether a compaction under this schema merges, types and keeps rows as the reader does. */
   public boolean compactsAsRead(long schemaId) {
     return compactingAlike.computeIfAbsent(schemaId, id -> compactsAsRead(schema(id)));
+  }
+
+  /** Whether files of this schema have none of the present fields of some struct. */
+  public boolean hasReplacedStructs(long schemaId) {
+    return replacedStructs.computeIfAbsent(
+        schemaId,
+        id ->
+            ReplacedStructs.between(schema(id).logicalRowType(), table.schema().logicalRowType())
+                .isPresent());
   }
 
   public TableSchema schema(long schemaId) {

@@ -107,8 +107,7 @@ class AlteredMergeTest extends FollowedTable {
     table.write(
         GenericRow.of(0, 1, 1L, null, 0L, GenericRow.of(7)),
         GenericRow.of(0, 2, 1L, null, 0L, null));
-    table.alter(SchemaChange.addColumn(new String[] {"n", "late"}, DataTypes.INT(), null, null));
-    table.alter(SchemaChange.dropColumn(new String[] {"n", "f0"}));
+    replaceTheFieldOf("n");
     stream = new TestStream(table, "scan.mode=latest");
 
     table.write(
@@ -136,8 +135,7 @@ class AlteredMergeTest extends FollowedTable {
     create("");
     table.alter(SchemaChange.addColumn("n", type));
     table.write(GenericRow.of(0, 1, 1L, null, 0L, value));
-    table.alter(SchemaChange.addColumn((path + ".late").split("\\."), DataTypes.INT(), null, null));
-    table.alter(SchemaChange.dropColumn((path + ".f0").split("\\.")));
+    replaceTheFieldOf(path);
     table.write(GenericRow.of(0, 0, 1L, null, 0L, null), GenericRow.of(0, 2, 1L, null, 0L, null));
     stream = new TestStream(table, "scan.mode=latest");
 
@@ -146,6 +144,12 @@ class AlteredMergeTest extends FollowedTable {
     assertThat(stream.drain())
         .extracting(Change::row)
         .containsExactly("0,1,1,null,0," + stored, "0,1,1,null,0,null");
+  }
+
+  private void replaceTheFieldOf(String struct) throws Exception {
+    table.alter(
+        SchemaChange.addColumn((struct + ".late").split("\\."), DataTypes.INT(), null, null));
+    table.alter(SchemaChange.dropColumn((struct + ".f0").split("\\.")));
   }
 
   @Test

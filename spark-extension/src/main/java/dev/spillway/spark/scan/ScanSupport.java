@@ -4,6 +4,7 @@ import dev.spillway.arrow.Refusal;
 import dev.spillway.arrow.Refusal.Reason;
 import dev.spillway.arrow.column.PhysicalType;
 import dev.spillway.arrow.scan.OrcZeros;
+import dev.spillway.arrow.scan.ReplacedStructs;
 import dev.spillway.arrow.support.TableSupport;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,6 +13,7 @@ import org.apache.paimon.spark.PaimonScan;
 import org.apache.paimon.spark.util.OptionUtils;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataField;
+import org.apache.paimon.types.DataTypeFamily;
 import org.apache.paimon.types.RowType;
 
 /** Which scans are ours. Paimon's own scan does the rest. */
@@ -44,11 +46,13 @@ public final class ScanSupport {
       reasons.add("it extracts a variant's path or a map's key");
     }
     obstacles(table, scan.readTableRowType()).forEach(reason -> reasons.add(reason.toString()));
-    if (!reasons.isEmpty() || !canBeWrongInPaimon(scan.readTableRowType(), table)) {
-      format(table).forEach(reason -> reasons.add(reason.toString()));
-      if (scan.pushedLimit().isDefined() || scan.pushedTopN().isDefined()) {
-        reasons.add("it has a LIMIT");
-      }
+    List<String> gainless = new ArrayList<>(format(table).stream().map(Refusal::toString).toList());
+    if (scan.pushedLimit().isDefined() || scan.pushedTopN().isDefined()) {
+      gainless.add("it has a LIMIT");
+    }
+    if (!gainless.isEmpty()
+        && (!reasons.isEmpty() || !canBeWrongInPaimon(scan.readTableRowType(), table))) {
+      reasons.addAll(gainless);
     }
     return reasons;
   }
@@ -59,7 +63,15 @@ public final class ScanSupport {
    */
   private static boolean canBeWrongInPaimon(RowType read, FileStoreTable table) {
     return prunesNestedFields(read, table.rowType())
-        || OrcZeros.areAtRisk(table.coreOptions().fileFormatString(), read);
+        || OrcZeros.areAtRisk(table.coreOptions().fileFormatString(), read)
+        || hasReplacedStructs(read, table);
+  }
+
+  private static boolean hasReplacedStructs(RowType read, FileStoreTable table) {
+    return table.schema().id() > 0
+        && read.getFieldTypes().stream().anyMatch(type -> type.is(DataTypeFamily.CONSTRUCTED))
+        && table.schemaManager().listAll().stream()
+            .anyMatch(old -> ReplacedStructs.between(old.logicalRowType(), read).isPresent());
   }
 
   private static boolean prunesNestedFields(RowType read, RowType table) {
