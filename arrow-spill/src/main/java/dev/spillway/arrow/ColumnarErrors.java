@@ -41,7 +41,7 @@ public final class ColumnarErrors {
 
   public static SpillwayException replacedStruct(String table, String column) {
     return new SpillwayException(
-        "Cannot read column '%s' of table %s: some files have none of the present fields of a struct in it, and they need Paimon's reader, which takes such a struct for NULL. Leave the column out of the query, or set spark.spillway.scan.enabled to false if NULL will do for those rows."
+        "Cannot read column '%s' of table %s: some files have none of the present fields of a struct in it, and they need Paimon's reader, which takes such a struct for NULL. If SELECT * reads the table, overwrite it with its own rows, which gives them new row ids if it tracks those. Otherwise leave the column out of the query, or set spark.spillway.scan.enabled to false if NULL will do for those rows."
             .formatted(column, table));
   }
 

@@ -4,7 +4,7 @@ import dev.spillway.arrow.ColumnarErrors;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.apache.paimon.io.DataFileMeta;
+import java.util.stream.Stream;
 import org.apache.paimon.table.FallbackReadFileStoreTable;
 import org.apache.paimon.table.FallbackReadFileStoreTable.FallbackSplit;
 import org.apache.paimon.table.FileStoreTable;
@@ -14,6 +14,7 @@ import org.apache.paimon.table.source.Split;
 import org.apache.paimon.types.ArrayType;
 import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.DataType;
+import org.apache.paimon.types.DataTypeFamily;
 import org.apache.paimon.types.MapType;
 import org.apache.paimon.types.RowType;
 
@@ -22,6 +23,15 @@ import org.apache.paimon.types.RowType;
  * struct, or the array or map around it, for null, and its compaction stores that.
  */
 public final class ReplacedStructs {
+  private record OldSchema(FileStoreTable branch, long id) {
+    Optional<DataField> firstReplaced(List<String> columns) {
+      RowType all = branch.rowType();
+      return between(
+          branch.schemaManager().schema(id).logicalRowType(),
+          all.project(columns.stream().filter(all::containsField).toList()));
+    }
+  }
+
   private ReplacedStructs() {}
 
   /** The first column that has one at any depth. */
@@ -31,33 +41,56 @@ public final class ReplacedStructs {
         .findFirst();
   }
 
-  /** For a split that Paimon reads whole, where the files cannot each have their own type. */
-  static void refuseIn(FileStoreTable table, Split split, List<String> columns) {
-    if (table instanceof FallbackReadFileStoreTable branches
-        && split instanceof FallbackSplit either) {
-      refuseIn(
-          either.isFallback() ? branches.other() : branches.wrapped(), either.wrapped(), columns);
-    } else if (split instanceof QueryAuthSplit masked) {
-      refuseIn(table, masked.split(), columns);
-    } else if (split instanceof DataSplit data) {
-      RowType read = table.rowType().project(columns);
-      Optional<DataField> column =
-          data.dataFiles().stream()
-              .map(DataFileMeta::schemaId)
-              .distinct()
-              .filter(id -> id != table.schema().id())
-              .flatMap(
-                  id -> between(table.schemaManager().schema(id).logicalRowType(), read).stream())
-              .findFirst();
-      if (column.isPresent()) {
-        throw ColumnarErrors.replacedStruct(table.fullName(), column.get().name());
-      }
+  /** From the schemas alone. Another branch has its own, so its files are always in doubt. */
+  public static boolean mayBeIn(FileStoreTable table, RowType read) {
+    return isNested(read)
+        && (table instanceof FallbackReadFileStoreTable
+            || (table.schema().id() > 0
+                && table.schemaManager().listAll().stream()
+                    .anyMatch(old -> between(old.logicalRowType(), read).isPresent())));
+  }
+
+  /**
+   * For splits that Paimon reads with all nested fields of these columns, where the files cannot
+   * each have their own type.
+   */
+  public static void refuseIn(FileStoreTable table, List<Split> splits, RowType columns) {
+    if (!isNested(columns)) {
+      return;
+    }
+    Optional<DataField> column =
+        splits.stream()
+            .flatMap(split -> oldSchemas(table, split))
+            .distinct()
+            .flatMap(old -> old.firstReplaced(columns.getFieldNames()).stream())
+            .findFirst();
+    if (column.isPresent()) {
+      throw ColumnarErrors.replacedStruct(table.fullName(), column.get().name());
     }
   }
 
   /** Gives each such struct a dropped field back, by which Paimon's reader finds its rows. */
   static RowType anchored(RowType written, RowType read) {
     return read.copy(read.getFields().stream().map(field -> anchored(written, field)).toList());
+  }
+
+  public static boolean isNested(RowType read) {
+    return read.getFieldTypes().stream().anyMatch(type -> type.is(DataTypeFamily.CONSTRUCTED));
+  }
+
+  private static Stream<OldSchema> oldSchemas(FileStoreTable table, Split split) {
+    if (table instanceof FallbackReadFileStoreTable branches
+        && split instanceof FallbackSplit either) {
+      return oldSchemas(
+          either.isFallback() ? branches.other() : branches.wrapped(), either.wrapped());
+    } else if (split instanceof QueryAuthSplit masked) {
+      return oldSchemas(table, masked.split());
+    } else if (split instanceof DataSplit data) {
+      return data.dataFiles().stream()
+          .filter(file -> file.schemaId() != table.schema().id())
+          .map(file -> new OldSchema(table, file.schemaId()));
+    }
+    return Stream.empty();
   }
 
   private static DataField anchored(RowType written, DataField field) {

@@ -22,6 +22,7 @@ import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.PrimaryKeyFileStoreTable;
 import org.apache.paimon.table.source.DataSplit;
 import org.apache.paimon.table.source.Split;
+import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.RowType;
 import org.jspecify.annotations.Nullable;
 
@@ -60,6 +61,12 @@ public final class SplitReader implements BatchSource {
     this.disk = disk;
     this.files = DataFileReader.ofRows(table, type, filters, context);
     this.splits = new ArrayDeque<>(splits);
+  }
+
+  /** Whether a merge looks at all of this column's nested fields. */
+  public static boolean mergesWhole(FileStoreTable table, DataField column) {
+    CoreOptions options = table.coreOptions();
+    return combinesValues(options) || options.sequenceField().contains(column.name());
   }
 
   /** Lets it leave out the rows that fail this test, too. */
@@ -130,12 +137,7 @@ public final class SplitReader implements BatchSource {
       rawFiles.addAll(data.dataFiles());
       return null;
     }
-    CoreOptions options = table.coreOptions();
-    RowType whole =
-        PrunedBatches.whole(
-            type,
-            table.rowType(),
-            field -> combinesValues(options) || options.sequenceField().contains(field.name()));
+    RowType whole = PrunedBatches.whole(type, table.rowType(), field -> mergesWhole(table, field));
     Optional<BatchSource> merged =
         MergedSplit.open(table, data, whole, filters, keysFirst, context);
     return merged.isPresent()
@@ -144,7 +146,7 @@ public final class SplitReader implements BatchSource {
   }
 
   private BatchSource byPaimon(Split split) throws IOException {
-    ReplacedStructs.refuseIn(table, split, type.getFieldNames());
+    ReplacedStructs.refuseIn(table, List.of(split), type);
     RowType whole = PrunedBatches.whole(type, table.rowType(), field -> true);
     RecordReader<InternalRow> rows =
         table

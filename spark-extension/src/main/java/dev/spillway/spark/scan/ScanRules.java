@@ -1,17 +1,17 @@
 package dev.spillway.spark.scan;
 
-import dev.spillway.arrow.scan.PaimonFilters;
 import dev.spillway.spark.settings.Settings;
 import dev.spillway.spark.shim.ScanCopies;
 import java.util.List;
 import java.util.Optional;
 import org.apache.paimon.spark.PaimonScan;
-import org.apache.paimon.spark.read.PaimonSplitScan;
+import org.apache.paimon.spark.read.BaseScan;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.execution.ColumnarRule;
 import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -58,8 +58,7 @@ public final class ScanRules extends Rule<SparkPlan> {
         && Settings.of(session).scan()) {
       List<String> reasons = ScanSupport.reasons(stock, table);
       if (!reasons.isEmpty()) {
-        PaimonScan safe = ScanCopies.withFilters(stock, PaimonFilters::isSafe);
-        return ScanCopies.withScan(node, new StockScan(safe, reasons));
+        return WholeValues.pruned(node, new StockScan(SafeScans.of(stock, table), reasons));
       }
       // Without generated code, Spark would copy every row of a batch before it filters any.
       boolean givesBatches = filter.isEmpty() || ScanCopies.hasGeneratedCode(node);
@@ -67,10 +66,9 @@ public final class ScanRules extends Rule<SparkPlan> {
           node,
           new ColumnarScan(
               stock, givesBatches, filter.flatMap(it -> KeyCondition.in(it, node)).orElse(null)));
-    } else if (plan instanceof BatchScanExec node && node.scan() instanceof PaimonSplitScan stock) {
-      // How Paimon's own UPDATE, DELETE and MERGE read.
-      PaimonSplitScan safe = ScanCopies.withFilters(stock, PaimonFilters::isSafe);
-      return safe.equals(stock) ? node : ScanCopies.withScan(node, safe);
+    } else if (plan instanceof BatchScanExec node && node.scan() instanceof BaseScan stock) {
+      Scan safe = SafeScans.of(stock, Settings.of(session).scan());
+      return safe.equals(stock) ? node : WholeValues.pruned(node, safe);
     }
     Optional<Expression> own =
         plan instanceof FilterExec node ? Optional.of(node.condition()) : Optional.empty();

@@ -13,7 +13,6 @@ import org.apache.paimon.spark.PaimonScan;
 import org.apache.paimon.spark.util.OptionUtils;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataField;
-import org.apache.paimon.types.DataTypeFamily;
 import org.apache.paimon.types.RowType;
 
 /** Which scans are ours. Paimon's own scan does the rest. */
@@ -22,8 +21,10 @@ public final class ScanSupport {
 
   /** Every reason why a scan of all of this table's columns would be Paimon's. */
   public static List<Refusal> reasons(FileStoreTable table) {
-    List<Refusal> reasons =
-        new ArrayList<>(canBeWrongInPaimon(table.rowType(), table) ? List.of() : format(table));
+    List<Refusal> reasons = new ArrayList<>(format(table));
+    if (!reasons.isEmpty() && canBeWrongInPaimon(table.rowType(), table)) {
+      reasons.clear();
+    }
     reasons.addAll(obstacles(table, table.rowType()));
     return reasons;
   }
@@ -64,14 +65,7 @@ public final class ScanSupport {
   private static boolean canBeWrongInPaimon(RowType read, FileStoreTable table) {
     return prunesNestedFields(read, table.rowType())
         || OrcZeros.areAtRisk(table.coreOptions().fileFormatString(), read)
-        || hasReplacedStructs(read, table);
-  }
-
-  private static boolean hasReplacedStructs(RowType read, FileStoreTable table) {
-    return table.schema().id() > 0
-        && read.getFieldTypes().stream().anyMatch(type -> type.is(DataTypeFamily.CONSTRUCTED))
-        && table.schemaManager().listAll().stream()
-            .anyMatch(old -> ReplacedStructs.between(old.logicalRowType(), read).isPresent());
+        || ReplacedStructs.mayBeIn(table, read);
   }
 
   private static boolean prunesNestedFields(RowType read, RowType table) {

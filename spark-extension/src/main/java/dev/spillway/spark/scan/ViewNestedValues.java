@@ -31,7 +31,7 @@ final class ViewNestedValues extends Rule<SparkPlan> {
 
   private static NamedExpression viewed(Attribute column) {
     return NestedView.isNeededFor(column.dataType())
-        ? ScanCopies.through(column, new NestedView(column.dataType()), "of")
+        ? ScanCopies.through(column, column, new NestedView(column.dataType()), "of")
         : column;
   }
 

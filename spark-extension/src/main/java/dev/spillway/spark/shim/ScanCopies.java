@@ -7,6 +7,7 @@ import org.apache.paimon.spark.read.PaimonSplitScan;
 import org.apache.paimon.utils.Filter;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
@@ -14,6 +15,7 @@ import org.apache.spark.sql.catalyst.expressions.objects.Invoke;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.execution.WholeStageCodegenExec;
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
+import org.apache.spark.sql.types.StructType;
 import scala.Option;
 
 /** Spark's scan node, one of its columns or Paimon's scan, with one part replaced. */
@@ -21,9 +23,13 @@ public final class ScanCopies {
   private ScanCopies() {}
 
   public static BatchScanExec withScan(BatchScanExec node, Scan scan) {
+    return withScan(node, scan, List.copyOf(Scala.list(node.output())));
+  }
+
+  public static BatchScanExec withScan(BatchScanExec node, Scan scan, List<Attribute> columns) {
     BatchScanExec copy =
         node.copy(
-            node.output(),
+            Scala.seq(columns.stream().map(AttributeReference.class::cast).toList()),
             scan,
             node.runtimeFilters(),
             node.ordering(),
@@ -34,16 +40,17 @@ public final class ScanCopies {
   }
 
   /**
-   * A column whose values go through an object's method. It keeps its type, name and id, so that
-   * the nodes above need no change.
+   * A column whose values are what an object's method makes of the input's. It keeps its type, name
+   * and id, so that the nodes above need no change.
    */
-  public static NamedExpression through(Attribute column, Object target, String method) {
+  public static NamedExpression through(
+      Attribute column, Expression input, Object target, String method) {
     Expression value =
         new Invoke(
             Literal.fromObject(target),
             method,
             column.dataType(),
-            Scala.seqOf(column),
+            Scala.seqOf(input),
             Scala.seq(List.of()),
             /* propagateNull= */ true,
             /* returnNullable= */ false,
@@ -57,14 +64,14 @@ public final class ScanCopies {
         Scala.seq(List.of()));
   }
 
-  /** The scan itself if it keeps all of its data filters. */
-  public static PaimonScan withFilters(PaimonScan scan, Filter<Predicate> kept) {
+  /** The scan itself if it keeps its columns and all of its data filters. */
+  public static PaimonScan reading(PaimonScan scan, StructType columns, Filter<Predicate> kept) {
     List<Predicate> filters = Scala.list(scan.pushedDataFilters());
-    return filters.stream().allMatch(kept::test)
+    return columns.equals(scan.requiredSchema()) && filters.stream().allMatch(kept::test)
         ? scan
         : scan.copy(
             scan.table(),
-            scan.requiredSchema(),
+            columns,
             scan.pushedPartitionFilters(),
             Scala.seq(filters.stream().filter(kept::test).toList()),
             scan.pushedLimit(),
@@ -77,14 +84,15 @@ public final class ScanCopies {
             scan.preserveDataGrouping());
   }
 
-  public static PaimonSplitScan withFilters(PaimonSplitScan scan, Filter<Predicate> kept) {
+  public static PaimonSplitScan reading(
+      PaimonSplitScan scan, StructType columns, Filter<Predicate> kept) {
     List<Predicate> filters = Scala.list(scan.pushedDataFilters());
-    return filters.stream().allMatch(kept::test)
+    return columns.equals(scan.requiredSchema()) && filters.stream().allMatch(kept::test)
         ? scan
         : scan.copy(
             scan.table(),
             scan.dataSplits(),
-            scan.requiredSchema(),
+            columns,
             scan.pushedPartitionFilters(),
             Scala.seq(filters.stream().filter(kept::test).toList()));
   }
